@@ -1,0 +1,4 @@
+from hci_collect.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, and reading and writing the files that people edit."""

@@ -1,0 +1,76 @@
+"""Reading users' text files, and writing files that are private and never half there."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hci_collect.common.errors import UserError
+
+MEGABYTE = 1_000_000
+PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"})
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}
+)
+SOUND_SUFFIXES = frozenset({".aac", ".aif", ".aiff", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav"})
+
+
+def require_file(path: Path, max_bytes: int) -> None:
+    if not path.is_file():
+        raise UserError(f"{path}: there is no such file. Check the name and the folder.")
+    if (size := path.stat().st_size) > max_bytes:
+        raise UserError(
+            f"{path}: the file has {size / MEGABYTE:.1f} MB and the limit is "
+            f"{max_bytes / MEGABYTE:g} MB. Check that it is the right file, or split it."
+        )
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    require_file(path, max_bytes)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(
+            f'{path}: the file is not UTF-8 text. Save it again as "UTF-8" (in Excel, as "CSV UTF-8").'
+        ) from None
+
+
+def files_in(folder: Path, suffixes: frozenset[str], pattern: str = "**/*") -> list[Path]:
+    """Files with one of the suffixes, hidden ones left out, with 2 sorted before 10."""
+    found = [
+        path
+        for path in folder.glob(pattern)
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
+    ]
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(12), path.as_posix().lower()))
+
+
+def make_private_folder(path: Path) -> None:
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def sync_folder(path: Path) -> None:
+    """Make a new name in the folder survive a power cut. NTFS logs names by itself."""
+    if os.name == "posix":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a private draft that takes the place of `path` once it is whole and on the disk."""
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+        sync_folder(path.parent)
+    finally:
+        draft.unlink(missing_ok=True)
