@@ -1,0 +1,92 @@
+"""One participant's plan: the flat list of steps that running, printing and resuming all use."""
+
+import itertools
+import json
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+
+from hci_collect.protocol.model import Block, Leaf, Protocol, Trial
+from hci_collect.protocol.ordering import shuffle_separated, williams_order
+from hci_collect.protocol.rules import groups_of
+from hci_collect.protocol.steps import STEP_KINDS, Step
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedStep:
+    step: Step
+    block: str = ""  # Nested blocks are joined by "/".
+    trial: int = 0  # The position in the innermost block, from 1; 0 outside blocks.
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    slot: int
+    group: str
+    steps: list[PlannedStep]
+
+    @property
+    def estimated_seconds(self) -> float:
+        return sum(planned.step.estimated_seconds for planned in self.steps)
+
+    def to_json(self) -> str:
+        steps = [
+            {
+                "kind": planned.step.kind,
+                "step": planned.step.model_dump(mode="json", exclude_defaults=True),
+                "block": planned.block,
+                "trial": planned.trial,
+                "variables": planned.variables,
+            }
+            for planned in self.steps
+        ]
+        return json.dumps(asdict(replace(self, steps=[])) | {"steps": steps}, ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        stored = json.loads(text)
+        steps = [
+            PlannedStep(STEP_KINDS[step.pop("kind")].model_validate(step.pop("step")), **step)
+            for step in stored.pop("steps")
+        ]
+        return cls(steps=steps, **stored)
+
+
+def make_plan(protocol: Protocol, seed: int, slot: int) -> Plan:
+    """Slots count from 1. Groups take turns, and each group goes through the balanced orders by itself."""
+    groups = protocol.settings.groups or [""]
+    row, group_index = divmod(slot - 1, len(groups))
+    group, rng = groups[group_index], random.Random(f"{seed}/{slot}")
+
+    def is_included(node: Leaf | Block) -> bool:
+        return not groups_of(node) or group in groups_of(node)
+
+    def in_order(block: Block) -> list[Trial]:
+        settings = block.settings
+        # A step of another group takes its after_each with it.
+        trials = [trial for trial in block.trials if any(map(is_included, trial.nodes))]
+        if settings.draw:
+            pools = defaultdict(list)
+            for index, trial in enumerate(trials):
+                pools[trial.category(settings.per)].append(index)
+            drawn = (rng.sample(pool, min(settings.draw, len(pool))) for pool in pools.values())
+            trials = [trials[index] for index in sorted(itertools.chain(*drawn))]
+        if settings.order == "balanced":
+            return [trials[index] for index in williams_order(len(trials), row)]
+        if settings.no_repeat:
+            return shuffle_separated(trials, lambda trial: trial.category(settings.no_repeat), rng)
+        return rng.sample(trials, len(trials)) if settings.order == "shuffled" else trials
+
+    def flatten(nodes: list[Leaf | Block], path: str, number: int, values: dict[str, str]) -> Iterator[PlannedStep]:
+        for node in filter(is_included, nodes):
+            if isinstance(node, Leaf):
+                yield PlannedStep(node.step, path, number, values)
+                continue
+            inner = f"{path}/{node.settings.block}" if path else node.settings.block
+            for position, trial in enumerate(in_order(node), 1):
+                yield from flatten(trial.nodes + trial.after, inner, position, values | trial.variables)
+
+    return Plan(seed, slot, group, list(flatten(protocol.nodes, "", 0, {})))
