@@ -1,0 +1,85 @@
+"""An append-only file of checksummed records, readable up to any byte at which writing stopped."""
+
+import json
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import xxhash
+
+from hci_collect.common.files import sync_folder
+
+_MAGIC = b"\x89HCJ"
+_HEAD = struct.Struct("<4sIQQ")  # magic, tag, length, checksum
+_SEARCH_BYTES = 1 << 20
+NOTE = 0  # The tag of JSON records.
+
+
+def _checksum(tag: int, parts: tuple[Any, ...]) -> int:
+    digest = xxhash.xxh3_64(seed=tag)
+    for part in parts:
+        digest.update(part)
+    return digest.intdigest()
+
+
+class JournalWriter:
+    def __init__(self, path: Path) -> None:
+        self._file = open(  # noqa: SIM115
+            path, "xb", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)
+        )
+        sync_folder(path.parent)
+
+    def append(self, tag: int, *parts: Any) -> None:
+        """Hand a record to the operating system, where it outlives this process. Parts are buffers."""
+        views = [memoryview(part).cast("B") for part in parts if len(part)]
+        head = _HEAD.pack(_MAGIC, tag, sum(map(len, views)), _checksum(tag, parts))
+        *small, last = views or [memoryview(b"")]
+        for view in (memoryview(b"".join([head, *small])), last):  # The last part is too big to copy.
+            while view:
+                view = view[self._file.write(view) :]
+
+    def note(self, content: Any) -> None:
+        self.append(NOTE, json.dumps(content).encode())
+
+    def sync(self) -> None:
+        """Put everything so far on the disk, where it outlives a power cut."""
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        with self._file:
+            self.sync()
+
+
+class JournalReader:
+    """Yields every whole record. Damage in the middle costs only the records that it touches."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.damaged_bytes = 0  # A torn last record is expected, and not counted.
+
+    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+        size = self._path.stat().st_size
+        with self._path.open("rb") as file:
+            position = good_until = 0
+            while position + _HEAD.size <= size:
+                file.seek(position)
+                magic, tag, length, checksum = _HEAD.unpack(file.read(_HEAD.size))
+                if magic == _MAGIC and length <= size - position - _HEAD.size:
+                    payload = file.read(length)
+                    if _checksum(tag, (payload,)) == checksum:
+                        self.damaged_bytes += position - good_until
+                        position = good_until = position + _HEAD.size + length
+                        yield tag, payload
+                        continue
+                position = _next_magic(file, position + 1, size)
+
+
+def _next_magic(file: BinaryIO, position: int, size: int) -> int:
+    while position < size:
+        file.seek(position)
+        if (found := file.read(_SEARCH_BYTES + len(_MAGIC)).find(_MAGIC)) >= 0:
+            return position + found
+        position += _SEARCH_BYTES
+    return size

@@ -1,0 +1,107 @@
+"""What a session is made of, in the journal and in the file alike."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+NO_STEP = -1
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# How a step can end with its work done. Any other ending leaves it to be done on resuming.
+FINISHED = frozenset({"time", "limit", "done", "answered", "end", "autopilot"})
+
+
+@dataclass(frozen=True)
+class StepRow:
+    step_id: int
+    kind: str
+    name: str
+    block: str
+    trial: int
+    attempt: int
+    stimulus: str
+    variables: str  # JSON
+    start: float
+    end: float
+    ended_by: str
+    plan_index: int
+    observed: int  # 1 if the step can be rated and has a row in tasks.csv
+
+
+@dataclass(frozen=True)
+class Response:
+    step_id: int
+    about: int
+    item: str
+    value: float
+    text: str
+    time: float
+
+
+@dataclass(frozen=True)
+class Event:
+    time: float
+    step_id: int
+    kind: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class ClockSegment:
+    segment: str
+    start: float
+    end: float
+    clock_zero: float  # The LSL clock of this stretch at session time 0.
+    started_utc: str
+    uncertainty: float
+
+
+@dataclass(frozen=True)
+class StreamHeader:
+    content: Literal["numbers", "text", "video"]
+    kind: str  # As LSL's stream type: EEG, GSR, Markers, Camera ...
+    channels: list[str]
+    nominal_rate: float = 0.0  # 0 where none was declared.
+    dtype: str = "float32"
+    units: list[str] = field(default_factory=list)
+    channel_kinds: list[str] = field(default_factory=list)
+    # local: exact, on our clock. arrival: on our clock, but late by a varying delay.
+    # lsl: on a clock whose offset is measured. device: on a clock that is known only by arrivals.
+    stamps: Literal["local", "arrival", "lsl", "device"] = "local"
+    continuous: bool = True  # Whether silence means that something is missing.
+    tasks_only: bool = False
+    counter_modulus: int = 0
+    frame_size: tuple[int, int] = (0, 0)
+    latency: float = 0.0
+    required: bool = True
+    source: str = ""
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """What must be equal for two stretches to be one stream."""
+        return self.content, tuple(self.channels), self.dtype, tuple(self.frame_size)
+
+
+@dataclass(frozen=True, slots=True)
+class Samples:
+    """Samples that arrived together."""
+
+    stamps: Floats
+    values: Any  # Samples × channels: an array, lists of text, or the bytes of one encoded frame.
+    arrival: float  # On our clock; NaN where unknown.
+    marks: Integers | None = None  # A packet counter, or 1 for a key frame.
+
+
+@dataclass(frozen=True, slots=True)
+class ClockOffset:
+    source_time: float
+    offset: float  # Add it to the source's time to get ours.
+    round_trip: float = 0.0
+
+
+StreamItem = Samples | ClockOffset | Event
