@@ -1,0 +1,110 @@
+"""The part of preflight that looks at what the devices really send."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from hci_collect.acquisition.monitor import Monitor
+from hci_collect.acquisition.network import now
+from hci_collect.acquisition.tap import Tap
+from hci_collect.store.records import Samples, StreamHeader
+
+MEASURE_S = 1.5
+FIRST_SAMPLE_S = 4.0  # An Arduino restarts when its port opens.
+OPEN_S = 30.0
+VIDEO_BYTES_PER_PIXEL = 0.025  # A noisy webcam at our encoder's quality.
+_MAY_BE_CONSTANT = ("counter", "index", "trigger", "marker", "stim", "light", "audio", "accel")
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "error"]
+    subject: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.text}"
+
+
+def bytes_per_second(header: StreamHeader, rate: float) -> float:
+    if header.content == "video":
+        return rate * header.frame_size[0] * header.frame_size[1] * VIDEO_BYTES_PER_PIXEL
+    value_bytes = 32 if header.content == "text" else np.dtype(header.dtype).itemsize
+    return rate * (16 + value_bytes * len(header.channels))
+
+
+def check_devices(taps: list[Tap]) -> list[Finding]:
+    """Waits until every device has failed or has been watched for long enough."""
+    started = now()
+    first_seen: dict[str, float] = {}
+
+    def is_settled(tap: Tap) -> bool:
+        if not (monitor := tap.monitor) or not tap.source:
+            return bool(tap.problem) or now() > started + OPEN_S
+        if not monitor.header.continuous or monitor.header.tasks_only:
+            return True
+        if not monitor.count:
+            return now() > monitor.opened + max(FIRST_SAMPLE_S, min(monitor.silence_limit, OPEN_S))
+        return now() > first_seen.setdefault(tap.name, now()) + MEASURE_S
+
+    while not all([is_settled(tap) for tap in taps]):  # noqa: C419 Each call notes first samples.
+        time.sleep(0.05)
+    return [finding for tap in taps for finding in _findings(tap)]
+
+
+def _findings(tap: Tap) -> Iterator[Finding]:
+    failure: Literal["warning", "error"] = "warning" if tap.device.optional else "error"
+    monitor, source = tap.monitor, tap.source
+    if not monitor or not source:
+        yield Finding(failure, tap.name, tap.problem or "it did not open in time. Unplug it and plug it in again.")
+        return
+    header = monitor.header
+    if not header.continuous or header.tasks_only:
+        yield Finding("ok", tap.name, "connected")
+        return
+    if not monitor.count or monitor.is_silent:
+        yield Finding(failure, tap.name, f"no samples arrive. {source.silence_hint}")
+        return
+    shape = "{}x{}".format(*header.frame_size) if header.content == "video" else f"{len(header.channels)} ch"
+    yield Finding("ok", tap.name, f"{shape} at {monitor.rate:.1f} {'fps' if header.content == 'video' else 'Hz'}")
+    for text in (*source.warnings, *_timing_warnings(monitor), *_signal_warnings(tap, header)):
+        yield Finding("warning", tap.name, text)
+    if header.kind == "Camera":
+        from hci_collect.face.boxes import to_grey
+        from hci_collect.face.finder import find_face
+
+        if find_face(to_grey(monitor.picture)) is None:
+            yield Finding("warning", tap.name, "no face is visible. Aim the camera, and light the face from the front.")
+
+
+def _timing_warnings(monitor: Monitor) -> Iterator[str]:
+    header = monitor.header
+    if header.nominal_rate and monitor.rate and abs(monitor.rate / header.nominal_rate - 1) > 0.1:
+        unit, remedy = ("fps", "More light lets a webcam run faster.") if header.content == "video" else ("Hz", "Check its settings.")
+        yield f"its rate should be {header.nominal_rate:g} {unit} and is {monitor.rate:.1f} {unit}. {remedy}"
+    if header.stamps == "lsl" and not monitor.clock_is_sane:
+        yield (
+            f"its stamps are {abs(monitor.clock_error):.0f} s off the LSL clock, as Unix time would be. It will "
+            "be aligned by arrival, which is less exact. Make its program stamp with LSL's clock."
+        )
+
+
+def _signal_warnings(tap: Tap, header: StreamHeader) -> Iterator[str]:
+    batches = [item.values for item in list(tap.held)[-200:] if isinstance(item, Samples)]
+    if header.content != "numbers" or sum(map(len, batches)) < 10:
+        return
+    values = np.concatenate(batches[-max(1, 20_000 // len(batches[-1])) :])
+    kinds = header.channel_kinds or [""] * len(header.channels)
+    judged = np.array([not (kind or header.kind).lower().startswith(_MAY_BE_CONSTANT) for kind in kinds])
+    highest, lowest = values.max(axis=0), values.min(axis=0)
+    flat = ~(highest > lowest)
+    at_extreme = np.maximum((values == highest).mean(axis=0), (values == lowest).mean(axis=0))
+    # A slow sensor that flickers between a few ADC steps is at an extreme too, but is not railed.
+    varied = (np.diff(np.sort(values, axis=0), axis=0) != 0).sum(axis=0) > 8
+    for word, bad in (("flat", flat), ("railed", ~flat & varied & (at_extreme > 0.2))):
+        if names := [header.channels[index] for index in np.flatnonzero(bad & judged)]:
+            listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+            yield f"{word}: {listed}. Check the electrodes and their leads."
