@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ferplus import Split, distort, load_split, standardise
+from muon import Muon
 from network import ExpressionNetwork
 
 BATCH = 256
@@ -41,7 +42,7 @@ def train(folder: Path, epochs: int, weights: Path) -> None:
     parameters = dict(network.named_parameters())
     hidden = [parameters.pop(f"layers.{i}.matrix") for i in range(1, len(network.layers))]
     optimisers = [
-        torch.optim.Muon(hidden, lr=0.02, weight_decay=0.04, ns_steps=4),
+        Muon(hidden, lr=0.02, weight_decay=0.04),
         torch.optim.AdamW(parameters.values(), lr=0.004, weight_decay=0.01),
     ]
     batches = len(faces.images) // BATCH
@@ -58,10 +59,8 @@ def train(folder: Path, epochs: int, weights: Path) -> None:
         drawn = torch.multinomial(draw_weights, batches * BATCH, replacement=True)
         for chosen in drawn.split(BATCH):
             images, shares = mixed_batch(faces, chosen)
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = compiled(images)
             network.zero_grad()
-            torch.autograd.backward(functional.cross_entropy(logits.float(), shares))
+            torch.autograd.backward(functional.cross_entropy(compiled(images), shares))
             for optimiser, schedule in zip(optimisers, schedules, strict=True):
                 optimiser.step()
                 schedule.step()
@@ -75,6 +74,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ferplus", type=Path, help="folder with train.npz and validation.npz")
     parser.add_argument("weights", type=Path, help="file to write")
-    parser.add_argument("--epochs", type=int, default=120)
+    parser.add_argument("--epochs", type=int, default=66)
     arguments = parser.parse_args()
     train(arguments.ferplus, arguments.epochs, arguments.weights)
