@@ -31,9 +31,13 @@ def read_text(path: Path, max_bytes: int) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise UserError(
-            f'{path}: the file is not UTF-8 text. Save it again as "UTF-8" (in Excel, as "CSV UTF-8").'
-        ) from None
+        raise not_utf8(path) from None
+
+
+def not_utf8(path: Path) -> UserError:
+    return UserError(
+        f'{path}: the file is not UTF-8 text. Save it again as "UTF-8" (in Excel, as "CSV UTF-8").'
+    )
 
 
 def files_in(folder: Path, suffixes: frozenset[str], pattern: str = "**/*") -> list[Path]:

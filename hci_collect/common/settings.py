@@ -79,6 +79,13 @@ def _plain_name(name: str) -> str:
     return name
 
 
+def require_plain_name(what: str, name: str) -> None:
+    try:
+        _plain_name(name)
+    except ValueError as error:
+        raise UserError(f"{what} {error}") from None
+
+
 def resolve_path(text: str, info: ValidationInfo) -> str:
     """A path as typed on any system, checked, and relative to the top file's folder."""
     if not info.context:

@@ -2,17 +2,22 @@
 
 import csv
 import io
+import itertools
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hci_collect.common.errors import UserError
-from hci_collect.common.files import MEGABYTE, read_text, require_file
+from hci_collect.common.files import MEGABYTE, not_utf8, read_text, require_file
 
 SPREADSHEET_SUFFIXES = frozenset({".ods", ".xls", ".xlsx"})
 TABLE_SUFFIXES = SPREADSHEET_SUFFIXES | {".csv", ".tsv", ".txt"}
 MAX_BYTES = 20 * MEGABYTE
 MAX_ROWS = 100_000
+MAX_LARGE_BYTES = 2000 * MEGABYTE
+SEPARATORS = ",;\t|"
 
 Row = tuple[int, list[str]]  # The line in the file, and the cells.
 
@@ -34,7 +39,9 @@ def read_table(path: Path, wanted: frozenset[str] = frozenset()) -> Table:
 
     The header is the first row that has all the `wanted` columns, else the first of the usual width.
     """
-    rows = _spreadsheet_rows(path) if path.suffix.lower() in SPREADSHEET_SUFFIXES else _text_rows(path, wanted)
+    rows = (
+        _spreadsheet_rows(path) if path.suffix.lower() in SPREADSHEET_SUFFIXES else _text_rows(path, wanted)
+    )
     if len(rows) > MAX_ROWS:
         raise UserError(f"{path}: the table has over {MAX_ROWS:,} rows. Split it.")
     start = _header_index(rows, wanted)
@@ -93,7 +100,7 @@ def _text_rows(path: Path, wanted: frozenset[str]) -> list[Row]:
         lined_up = sum(len(cells) == len(header) for _, cells in rows) * (len(header) - 1)
         return wanted <= set(map(column_key, header)), lined_up
 
-    return split(text, max(",;\t|", key=fit), strict=True)
+    return split(text, max(SEPARATORS, key=fit), strict=True)
 
 
 def _spreadsheet_rows(path: Path) -> list[Row]:
@@ -116,3 +123,45 @@ def _spreadsheet_rows(path: Path) -> list[Row]:
         raise UserError(f"{path}: several sheets hold data ({', '.join(filled)}). Keep only one.")
     cells = next(iter(filled.values()), [])
     return _tidy([(line, [as_text(cell) for cell in row]) for line, row in enumerate(cells, 1)])
+
+
+def read_large_table(path: Path, wanted: frozenset[str], keep: Callable[[str], bool] = lambda _: True) -> Any:
+    """A DataFrame of text, for exports and data sets. None if no row near the top has the wanted columns."""
+    import pandas as pd
+
+    if path.suffix.lower() in SPREADSHEET_SUFFIXES:
+        table = read_table(path, wanted)
+        return pd.DataFrame(table.rows) if wanted <= set(table.columns) else None
+    require_file(path, MAX_LARGE_BYTES)
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for line in itertools.islice(iter(lambda: file.readline(MEGABYTE), ""), 200):
+                for separator in SEPARATORS:
+                    header = [
+                        column_key(cell)
+                        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                    ]
+                    if wanted <= set(header):
+                        kept = {
+                            index: name
+                            for index, name in enumerate(header)
+                            if name and keep(name) and header.index(name) == index
+                        }
+                        options: Any = {
+                            "names": range(len(header)),
+                            "usecols": list(kept),
+                            "index_col": False,
+                        }
+                        frame = pd.read_csv(
+                            file, sep=separator, dtype=str, na_filter=False, skipinitialspace=True, **options
+                        )
+                        frame = frame.rename(columns=kept)
+                        is_header = frame[min(wanted)].map(column_key) == min(wanted)
+                        return frame[(frame != "").any(axis=1) & ~is_header].reset_index(drop=True)
+    except UnicodeDecodeError:
+        raise not_utf8(path) from None
+    except (csv.Error, ValueError) as error:
+        raise UserError(
+            f"{path}: this is not a valid table ({str(error).strip()}). Save it again as CSV."
+        ) from None
+    return None

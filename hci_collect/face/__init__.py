@@ -1,3 +1,29 @@
 """Pixels to faces, expressions, landmarks and action units. Nothing here knows of sessions."""
 
+from typing import Any
+
+Scores = dict[str, Any]  # Columns of equal length, with one row per frame.
+
 EXPRESSIONS = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt")
+NEGATIVE = ("sadness", "anger", "disgust", "fear", "contempt")
+PROBABILITY_COLUMNS = tuple(f"p_{name}" for name in EXPRESSIONS)
+
+_OTHER_NAMES = {
+    "happy": "happiness",
+    "joy": "happiness",
+    "smiling": "happiness",
+    "surprised": "surprise",
+    "sad": "sadness",
+    "angry": "anger",
+    "disgusted": "disgust",
+    "scared": "fear",
+    "afraid": "fear",
+    "fearful": "fear",
+    "contemptuous": "contempt",
+}
+
+
+def expression_named(word: str) -> str | None:
+    """Our name for an expression as other tools and data sets call it."""
+    word = word.strip().lower()
+    return word if word in EXPRESSIONS else _OTHER_NAMES.get(word)

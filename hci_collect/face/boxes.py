@@ -28,7 +28,10 @@ class Box:
 
     def point(self, right: Any, down: Any) -> tuple[Any, Any]:
         """Picture coordinates of an offset from the centre, given in box sizes along the box's own axes."""
-        cos, sin = self.size * math.cos(math.radians(self.roll)), self.size * math.sin(math.radians(self.roll))
+        cos, sin = (
+            self.size * math.cos(math.radians(self.roll)),
+            self.size * math.sin(math.radians(self.roll)),
+        )
         return self.x + cos * right - sin * down, self.y + sin * right + cos * down
 
     def distance(self, other: "Box") -> float:

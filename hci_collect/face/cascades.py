@@ -52,7 +52,9 @@ def _detect(patch: Picture, area: Box, view: View, step: float, sizes: tuple[int
     """`patch` shows `area`, which spans its width."""
     height, width = patch.shape
     seen = cv2.flip(patch, 1) if view.mirrored else patch
-    found, votes = _cascade(view.cascade).detectMultiScale2(seen, step, 1, 0, (sizes[0],) * 2, (sizes[1],) * 2)
+    found, votes = _cascade(view.cascade).detectMultiScale2(
+        seen, step, 1, 0, (sizes[0],) * 2, (sizes[1],) * 2
+    )
     for (left, top, side, _), count in zip(found, votes, strict=True):
         right = (left + side / 2 - width / 2) / width * (-1 if view.mirrored else 1)
         x, y = area.point(right, (top + side / 2 - height / 2) / width)
@@ -74,7 +76,9 @@ def look_again(grey: Picture, box: Box) -> Hit | None:
     rolls = {0.0, box.roll - 15, box.roll + 15} - {box.roll}
     tilted = [look_near(grey, box, View(roll=roll - box.roll)) for roll in sorted(rolls) if abs(roll) <= 45]
     # Upright wins a near tie, so that a still face does not wobble.
-    best = max(filter(None, [best, *tilted]), key=lambda hit: hit.votes * (1 if hit.box.roll else 1.6), default=None)
+    best = max(
+        filter(None, [best, *tilted]), key=lambda hit: hit.votes * (1 if hit.box.roll else 1.6), default=None
+    )
     if best and best.votes >= 3:
         return best
     turned = [look_near(grey, Box(box.x, box.y, box.size * 1.15), view) for view in PROFILES]

@@ -22,11 +22,21 @@ def find_face(grey: Picture) -> Box | None:
     for view, smallest in itertools.product((FRONT, *OTHER_VIEWS), (USUAL_SMALLEST, SMALLEST)):
         if hits := look_everywhere(grey, view, smallest):
             return max(hits, key=_prominence).box
-    return None
+    return _fill_the_picture(grey)
+
+
+def _fill_the_picture(grey: Picture) -> Box | None:
+    """A tight crop shows too little around the face for the strict search, so weaker signs count."""
+    height, width = grey.shape
+    if max(height, width) > 1.3 * min(height, width):
+        return None
+    guesses = [Box(width / 2, height / 2, share * min(height, width)) for share in (0.95, 0.7, 0.5)]
+    hits = [hit for guess in guesses if (hit := look_again(grey, guess)) and hit.votes >= 2]
+    return max(hits, key=_prominence).box if hits else None
 
 
 def _prominence(hit: Hit) -> float:
-    return hit.box.size * min(hit.votes, 12)
+    return hit.box.size * min(hit.votes, 12) * (0.3 if hit.view in PROFILES else 1)
 
 
 class FaceTracker:
@@ -61,17 +71,27 @@ class FaceTracker:
         if hit and (likeness > 0.5 or hit.votes >= 4):
             # Cascade boxes jitter, so they only nudge a box that is about right.
             off = box.distance(hit.box) + abs(math.log(hit.box.size / box.size))
-            share = 1.0 if likeness < 0.5 else 0.15 if hit.view in PROFILES else min(1.0, max(0.0, 5 * off - 0.2))
+            share = (
+                1.0 if likeness < 0.5 else 0.15 if hit.view in PROFILES else min(1.0, max(0.0, 5 * off - 0.2))
+            )
             nudged = box.towards(hit.box, share)
             return self._adopt(grey, Box(nudged.x, nudged.y, nudged.size, hit.box.roll), time)
         self._template = cut(grey, box, _TEMPLATE)
-        still_alike = cv2.matchTemplate(self._template, self._confirmed_look, cv2.TM_CCOEFF_NORMED)[0, 0] > 0.25
+        still_alike = (
+            cv2.matchTemplate(self._template, self._confirmed_look, cv2.TM_CCOEFF_NORMED)[0, 0] > 0.25
+        )
         inside = 0 < box.x < grey.shape[1] and 0 < box.y < grey.shape[0]
-        return box if likeness > 0.65 and still_alike and inside and time - self._confirmed < UNCONFIRMED_S else None
+        return (
+            box
+            if likeness > 0.65 and still_alike and inside and time - self._confirmed < UNCONFIRMED_S
+            else None
+        )
 
     def _match(self, grey: Picture, box: Box) -> tuple[Box, float]:
         side = _TEMPLATE + 2 * _REACH
-        scores = cv2.matchTemplate(cut(grey, box.scaled(side / _TEMPLATE), side), self._template, cv2.TM_CCOEFF_NORMED)
+        scores = cv2.matchTemplate(
+            cut(grey, box.scaled(side / _TEMPLATE), side), self._template, cv2.TM_CCOEFF_NORMED
+        )
         _, likeness, _, (column, row) = cv2.minMaxLoc(scores)
         if likeness < 0.5:
             return box, likeness
@@ -85,7 +105,9 @@ class FaceTracker:
 
     def _search(self, grey: Picture, time: float, thorough: bool) -> Box | None:
         self._searched = time
-        searches = [(view, USUAL_SMALLEST) for view in (FRONT, *(OTHER_VIEWS if thorough else [next(self._views)]))]
+        searches = [
+            (view, USUAL_SMALLEST) for view in (FRONT, *(OTHER_VIEWS if thorough else [next(self._views)]))
+        ]
         if time - self._census >= CENSUS_S or (self._last_box and self._last_box.size < min(grey.shape) / 5):
             self._census = time
             searches.insert(1, (FRONT, SMALLEST))
@@ -95,7 +117,9 @@ class FaceTracker:
             # The first choice decides who the participant is, so it weighs every view.
             if self._last_box and not all(self._is_bystander(hit.box, time) for hit in hits):
                 break
-        chosen = max((hit for hit in hits if not self._is_bystander(hit.box, time)), key=self._claim, default=None)
+        chosen = max(
+            (hit for hit in hits if not self._is_bystander(hit.box, time)), key=self._claim, default=None
+        )
         self._note_bystanders(hits, chosen.box if chosen else None, time)
         return self._adopt(grey, chosen.box, time) if chosen else None
 
@@ -104,8 +128,13 @@ class FaceTracker:
 
     def _is_bystander(self, box: Box, time: float) -> bool:
         own = self._last_box.distance(box) if self._last_box else math.inf
-        return any(time - seen < BYSTANDER_S and other.distance(box) < min(1.5, own) for other, seen in self._bystanders)
+        return any(
+            time - seen < BYSTANDER_S and other.distance(box) < min(1.5, own)
+            for other, seen in self._bystanders
+        )
 
     def _note_bystanders(self, hits: list[Hit], participant: Box | None, time: float) -> None:
         others = [(hit.box, time) for hit in hits if not participant or participant.distance(hit.box) > 0.7]
-        self._bystanders = [(box, seen) for box, seen in self._bystanders if time - seen < BYSTANDER_S] + others
+        self._bystanders = [
+            (box, seen) for box, seen in self._bystanders if time - seen < BYSTANDER_S
+        ] + others

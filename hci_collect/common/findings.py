@@ -1,0 +1,20 @@
+"""The outcome of one check."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["ok", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    subject: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.text}"
+
+    @property
+    def line(self) -> str:
+        return f"  {'ok' if self.level == 'ok' else self.level.upper():8}{self}"

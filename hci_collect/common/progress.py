@@ -1,0 +1,9 @@
+"""Long work reports the share that is done, from 0 to 1."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float], None]
+
+
+def silent(_: float) -> None:
+    pass
