@@ -108,7 +108,9 @@ class _Loader:
             try:
                 kind = _kind_of(tree, where)
                 if place.depth > MAX_NESTING:
-                    raise _TooMuch(f"{where}: blocks and includes nest deeper than {MAX_NESTING}. Flatten them.")
+                    raise _TooMuch(
+                        f"{where}: blocks and includes nest deeper than {MAX_NESTING}. Flatten them."
+                    )
                 if kind == "block":
                     yield [self._block(tree, place, where)]
                 elif kind == "include":
@@ -140,10 +142,14 @@ class _Loader:
 
     def _include(self, tree: Mapping, place: _Place, where: str) -> list[Leaf | Block]:
         if len(tree) > 1 or not isinstance(tree["include"], str):
-            raise UserError(f'{where}: include takes a file name and nothing else, as in "include: sam.yaml".')
+            raise UserError(
+                f'{where}: include takes a file name and nothing else, as in "include: sam.yaml".'
+            )
         path = place.file.parent / tree["include"].replace("\\", "/")
         if not path.is_file():
-            raise UserError(f'{where}: "{tree["include"]}" was not found. Paths start from this file\'s folder.')
+            raise UserError(
+                f'{where}: "{tree["include"]}" was not found. Paths start from this file\'s folder.'
+            )
         if any(path.samefile(file) for file in place.files):
             raise UserError(f'{where}: "{path.name}" includes itself. Remove this include.')
         included = self._read(path)
@@ -194,7 +200,9 @@ def _kind_of(tree: Any, where: str) -> str:
     if not isinstance(tree, Mapping) or not tree:
         word = str(tree or "text").split(":")[0].split(" ")[0]
         example = word if word in KINDS else "text"
-        raise UserError(f'{where}: a step starts with its kind, a colon and a space, as in "- {example}: ...".')
+        raise UserError(
+            f'{where}: a step starts with its kind, a colon and a space, as in "- {example}: ...".'
+        )
     first = next(iter(tree))
     kinds = [key for key in tree if key in KINDS]
     if not kinds:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -80,7 +81,9 @@ def make_plan(protocol: Protocol, seed: int, slot: int) -> Plan:
             return shuffle_separated(trials, lambda trial: trial.category(settings.no_repeat), rng)
         return rng.sample(trials, len(trials)) if settings.order == "shuffled" else trials
 
-    def flatten(nodes: list[Leaf | Block], path: str, number: int, values: dict[str, str]) -> Iterator[PlannedStep]:
+    def flatten(
+        nodes: list[Leaf | Block], path: str, number: int, values: dict[str, str]
+    ) -> Iterator[PlannedStep]:
         for node in filter(is_included, nodes):
             if isinstance(node, Leaf):
                 yield PlannedStep(node.step, path, number, values)
@@ -90,3 +93,14 @@ def make_plan(protocol: Protocol, seed: int, slot: int) -> Plan:
                 yield from flatten(trial.nodes + trial.after, inner, position, values | trial.variables)
 
     return Plan(seed, slot, group, list(flatten(protocol.nodes, "", 0, {})))
+
+
+def personalised(plan: Plan, values: dict[str, str]) -> Plan:
+    """With `$participant`, `$session` and `$group` filled in."""
+
+    def value_of(found: re.Match[str]) -> str:
+        return json.dumps(values[(found[1] or found[2]).lower()])[1:-1]
+
+    names = "|".join(values)
+    filled, count = re.subn(rf"(?i)\$(?:({names})\b|\{{({names})\}})", value_of, plan.to_json())
+    return Plan.from_json(filled) if count else plan

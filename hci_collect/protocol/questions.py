@@ -77,5 +77,7 @@ class Scale(Settings):
         if not all(item in answers for item in self.items):
             return None
         mirror = {question.name: sum(question.bounds or []) for question in questions}
-        total = sum(mirror[item] - answers[item] if item in self.reversed else answers[item] for item in self.items)
+        total = sum(
+            mirror[item] - answers[item] if item in self.reversed else answers[item] for item in self.items
+        )
         return total if self.score == "sum" else total / len(self.items)

@@ -40,7 +40,9 @@ def _consent_problems(top_level: list[Node], everything: list[Node]) -> Iterator
     consents = [node for node in everything if isinstance(node, Leaf) and isinstance(node.step, Consent)]
     if not consents:
         return
-    first = next(node for node in top_level if not (isinstance(node, Leaf) and isinstance(node.step, TextPage)))
+    first = next(
+        node for node in top_level if not (isinstance(node, Leaf) and isinstance(node.step, TextPage))
+    )
     if consents[0] is not first or consents[0].step.for_groups:
         yield (
             f"{consents[0].where}: nothing is recorded before consent, so only text steps may come first. "

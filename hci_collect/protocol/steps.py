@@ -88,6 +88,15 @@ class Step(Settings):
         return ""
 
     @property
+    def summary(self) -> str:
+        """A few words of what it says or asks."""
+        content = getattr(self, "instructions", None) or getattr(self, self.kind)
+        words = (
+            ", ".join(content) if isinstance(content, list) else content if isinstance(content, str) else ""
+        )
+        return "" if words == self.label else words if len(words) <= 50 else f"{words[:47]}..."
+
+    @property
     def seconds(self) -> float | None:
         """The time after which the step ends by itself."""
         return getattr(self, "duration", None)
@@ -154,6 +163,8 @@ class Task(Step):
     """A web address, or a file of which each participant gets a fresh copy."""
     open_with: Command | None = None
     """The program that opens it, instead of the system's choice."""
+    desktop: bool = False
+    """Show the desktop although nothing is started, as for a task in the system's settings."""
     ask_to_save: bool | None = None
     """Ask the participant to save before closing. By default, only when a document was opened."""
     close_wait: Seconds = 15.0
@@ -168,7 +179,9 @@ class Task(Step):
         if not self.duration and not self.limit:
             raise ValueError('a task needs "duration: 3 min" (fixed) or "limit: 5 min" (ends on Done).')
         if self.run and self.open:
-            raise ValueError('a task has "run" or "open", not both. "open_with" names the program for a file.')
+            raise ValueError(
+                'a task has "run" or "open", not both. "open_with" names the program for a file.'
+            )
         if self.open_with and not self.open:
             raise ValueError('"open_with" needs "open". To start a program by itself, use "run".')
         return self
@@ -187,7 +200,7 @@ class Task(Step):
 
     @property
     def on_desktop(self) -> bool:
-        return bool(self.run or self.open)
+        return bool(self.run or self.open or self.desktop)
 
 
 class Sam(Step):
@@ -324,7 +337,21 @@ class Python(Step):
 
 STEP_KINDS: dict[str, type[Step]] = {
     model.kind: model
-    for model in (TextPage, Rest, Task, Sam, Consent, Fixation, Picture, Video, Sound, Choice, Form, Trace, Python)
+    for model in (
+        TextPage,
+        Rest,
+        Task,
+        Sam,
+        Consent,
+        Fixation,
+        Picture,
+        Video,
+        Sound,
+        Choice,
+        Form,
+        Trace,
+        Python,
+    )
 }
 
 

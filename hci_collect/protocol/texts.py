@@ -11,6 +11,7 @@ class Texts(Settings):
     decline_button: Text = "I do not agree"
     time_left: Text = "Time left"
     rest: Text = "Please sit still, relax, and look at the cross."
+    listen: Text = "Please listen."
     save: Text = "Please save your work now, then press Continue."
     closing: Text = "The program is closing. If it asks, save your work."
     paused: Text = "Paused"

@@ -59,7 +59,9 @@ def read_rows(source: Any, folder: Path, where: str, wanted: frozenset[str]) -> 
         paths = [Path(typed) / file.relative_to(path) for file in files]
         return [({"file": p.as_posix(), "name": p.stem, "folder": p.parent.name}, p.name) for p in paths]
     if not path.is_file():
-        raise UserError(f'{where}: for_each "{source}" was not found. Paths start from the folder of this file.')
+        raise UserError(
+            f'{where}: for_each "{source}" was not found. Paths start from the folder of this file.'
+        )
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise UserError(f'{where}: for_each "{source}" is not a table. Save it as .csv or .xlsx.')
     table = read_table(path, wanted)

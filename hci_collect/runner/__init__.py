@@ -1,0 +1,1 @@
+"""Walks a plan. PsychoPy sits behind `presenter.Presenter`, which has a headless twin."""

@@ -1,0 +1,281 @@
+"""Takes a participant through a plan, step by step."""
+
+import math
+import random
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from hci_collect.acquisition.device import CurrentStep
+from hci_collect.acquisition.network import now
+from hci_collect.common.settings import format_duration
+from hci_collect.protocol.plan import Plan
+from hci_collect.protocol.steps import Consent, Playback, Python, Step, Task, Trace, rates_previous
+from hci_collect.runner import programs, scripts
+from hci_collect.runner.autopilot import Autopilot
+from hci_collect.runner.desk import Desk
+from hci_collect.runner.minutes import Minutes
+from hci_collect.runner.preflight import seconds_of
+from hci_collect.runner.presenter import Answer, Answered, Command, Interlude, Noticed, Presenter
+from hci_collect.runner.signals import OnsetSignals
+
+BUSY_S = 0.5  # A shorter step leaves no time to prepare the next.
+MAX_PREPARED = 30
+AUTOPILOT_TASK_S, AUTOPILOT_LOOK_S = 2.0, 0.8
+SAVE_LIMIT_S = 120.0
+NO_DISPLAY_REFRESH_S = 1 / 60
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Everything that a plan is played with."""
+
+    presenter: Presenter
+    desk: Desk
+    minutes: Minutes
+    signals: OnsetSignals
+    folder: Path  # The protocol's.
+    kept_files: Path
+    on_step: Callable[[CurrentStep], None]
+    on_consent: Callable[[list[Answer]], bool]  # Returns whether to go on.
+    autopilot: Autopilot | None = None
+    speed: float = 1.0
+
+
+class Conductor:
+    def __init__(self, plan: Plan, stage: Stage) -> None:
+        self._plan, self._stage = plan, stage
+        self._presenter, self._desk, self._minutes = stage.presenter, stage.desk, stage.minutes
+        self._origin = self._deadline = math.inf  # Pauses move both.
+        self._paused_at: float | None = None
+        self._application: programs.Application | None = None
+
+    @property
+    def time_left(self) -> float | None:
+        return (
+            max(0.0, self._deadline - (self._paused_at or now())) if math.isfinite(self._deadline) else None
+        )
+
+    def run(self, index: int) -> bool:
+        """Returns whether the plan was played to its end."""
+        while index < len(self._plan.steps):
+            step = self._plan.steps[index].step
+            with self._surroundings(step):
+                ended_by = self._perform(index)
+            if ended_by in ("abort", "declined") or self._desk.state == "ending":
+                break
+            if ended_by == "redo" and rates_previous(step) and self._minutes.observed:
+                index = self._minutes.observed[-1].plan_index
+            index += ended_by != "redo"
+        self._interlude(Interlude("blank"))
+        return index == len(self._plan.steps)
+
+    def _interlude(self, interlude: Interlude) -> float:
+        onset = self._presenter.show(interlude)
+        self._stage.on_step(CurrentStep())
+        self._minutes.screen_changed(onset)
+        return onset
+
+    def _perform(self, index: int) -> str:
+        planned, stage = self._plan.steps[index], self._stage
+        step = planned.step
+        seconds, timeout_ending = self._length(step)
+        is_busy = self._is_busy(step)
+        if is_busy:
+            self._prepare(index)
+        due = self._deadline
+        onset = self._presenter.show(step, lambda: stage.signals.send(step))
+        self._origin, self._deadline = onset, onset + seconds
+        stage.on_step(CurrentStep(step.kind, step.label))
+        if self._presenter.window and (late := onset - due) > 0.75 * (
+            self._presenter.refresh_s or 2 * NO_DISPLAY_REFRESH_S
+        ):
+            self._minutes.event("dropped_refresh", f"the next screen came {1000 * late:.0f} ms late", due)
+        self._minutes.begin(planned, index, onset)
+        self._announce(step, index, seconds)
+        if not is_busy:
+            self._prepare(index + 1)
+        outcome = self._call(step) if isinstance(step, Python) else self._wait(step)
+        if outcome is None and not step.asks and not (isinstance(step, Trace) and stage.autopilot):
+            self._minutes.end_at_next_screen(timeout_ending)
+            return timeout_ending
+        outcome = outcome or self._autopilot_answers(step, index, timeout_ending)
+        self._deadline = math.inf
+        times = [
+            onset + float(a.text) / stage.speed if isinstance(step, Trace) else now() for a in outcome.answers
+        ]
+        self._minutes.answer(zip(outcome.answers, times, strict=True), outcome.ended_by)
+        if isinstance(step, Consent) and outcome.answers and not stage.on_consent(list(outcome.answers)):
+            return "declined"
+        return outcome.ended_by
+
+    def _length(self, step: Step) -> tuple[float, str]:
+        """After how long the step ends if nobody ends it, and how that is called."""
+        stage, seconds = self._stage, seconds_of(step, self._stage.folder)
+        has_limit = isinstance(step, Task) and bool(step.limit)
+        if seconds is None:
+            waits = self._presenter.window and not stage.autopilot
+            look = AUTOPILOT_LOOK_S / stage.speed if self._presenter.window else 0.0
+            return (math.inf if waits else look), "autopilot"
+        if has_limit and stage.autopilot and seconds / stage.speed > AUTOPILOT_TASK_S:
+            return AUTOPILOT_TASK_S, "done"
+        return seconds / stage.speed, "limit" if has_limit else "time" if seconds == step.seconds else "end"
+
+    def _is_busy(self, step: Step) -> bool:
+        return isinstance(step, Playback) or (step.seconds or math.inf) < BUSY_S
+
+    def _prepare(self, first: int) -> None:
+        steps = []
+        for planned in self._plan.steps[first : first + MAX_PREPARED]:
+            steps.append(planned.step)
+            if not self._is_busy(planned.step):
+                break
+        self._presenter.prepare(steps)
+
+    def _announce(self, step: Step, index: int, seconds: float) -> None:
+        count = len(self._plan.steps)
+        self._desk.facts["step"] = {
+            "kind": step.kind,
+            "name": step.label,
+            "number": index + 1,
+            "count": count,
+        }
+        if step.observed and seconds >= BUSY_S:
+            self._desk.say(f"[{index + 1}/{count}] {step.kind} {step.label} ({format_duration(seconds)})")
+
+    def _autopilot_answers(self, step: Step, index: int, ended_by: str) -> Answered:
+        assert self._stage.autopilot
+        rated = self._minutes.observed[-1].name if self._minutes.observed else ""
+        rng = random.Random(f"{self._plan.seed}/{self._plan.slot}/{index}")
+        played = seconds_of(step, self._stage.folder) or 0.0
+        return Answered(tuple(self._stage.autopilot.answer(step, rated, rng, played)), ended_by)
+
+    def _wait(self, step: Step | None) -> Answered | None:
+        """None when the time is up. Without a step there is nothing to go back to, so `continue` ends it."""
+        while True:
+            if (command := self._desk.take()) and (ended_by := self._obey(command, step)):
+                return Answered((), ended_by)
+            left = self._deadline - self._presenter.lead_s - now()
+            if self._paused_at is None and left <= 0:
+                return None
+            for action in self._presenter.update(now() - self._origin, math.inf if self._paused_at else left):
+                if isinstance(action, Command):
+                    self._desk.submit(action)
+                elif isinstance(action, Noticed):
+                    self._minutes.event(action.kind, action.detail)
+                elif action.ended_by:
+                    return action
+                elif not self._stage.autopilot:
+                    self._minutes.answer((answer, now()) for answer in action.answers)
+            self._watch_equipment()
+
+    def _obey(self, command: Command, step: Step | None) -> str:
+        """Returns how the step ends, if it does."""
+        if command.name == "skip" and isinstance(step, Consent):
+            self._desk.say("Consent cannot be skipped.")
+            self._desk.state = "paused" if self._paused_at else "running"
+            return ""
+        self._desk.say(f"{command.name.capitalize()}{': ' if command.text else '.'}{command.text}")
+        if command.name == "pause":
+            self._paused_at = self._interlude(Interlude("paused"))
+            self._minutes.event("pause", command.text, self._paused_at)
+        elif command.name == "continue" and self._paused_at and step:
+            paused_for = self._presenter.resume(self._paused_at - self._origin) - self._paused_at
+            self._minutes.event("continue", command.text, self._paused_at + paused_for)
+            self._origin, self._deadline, self._paused_at = (
+                self._origin + paused_for,
+                self._deadline + paused_for,
+                None,
+            )
+            self._stage.on_step(CurrentStep(step.kind, step.label))
+        else:
+            if command.name == "abort":
+                self._interlude(Interlude("blank"))
+            self._minutes.event(command.name, command.text)
+            if command.name != "note":
+                self._paused_at = None
+                return command.name
+        return ""
+
+    def _trouble(self, kind: str, detail: str) -> None:
+        self._minutes.event(kind, detail)
+        self._desk.say(f"WARNING {detail}")
+
+    def _watch_equipment(self) -> None:
+        signals = self._stage.signals
+        if signals.problem:
+            self._trouble("trigger_failed", signals.problem)
+            signals.problem = ""
+        if (application := self._application) and application.failure:
+            self._application = None
+            self._trouble("program_failed", f"{application.name} ended with status {application.failure}")
+
+    def _call(self, step: Python) -> Answered | None:
+        self._deadline = math.inf
+        if not self._presenter.window:
+            self._minutes.event("not_run", "a python step needs the window")
+            return Answered((), "autopilot")
+        try:
+            given = scripts.call_function(
+                self._stage.folder / step.python, self._presenter.window, step.arguments
+            )
+            return Answered(tuple(given), "done")
+        except (Exception, SystemExit) as error:  # The author's mistake must not cost the session.
+            line = traceback.extract_tb(error.__traceback__)[-1]
+            self._trouble(
+                "python_failed", f"{step.python} raised {error!r} at {Path(line.filename).name}:{line.lineno}"
+            )
+        self._desk.submit(Command("abort" if self._stage.autopilot else "pause", "the python step failed"))
+        return self._wait(None)
+
+    @contextmanager
+    def _surroundings(self, step: Step) -> Iterator[None]:
+        """A task's commands and its program."""
+        if not isinstance(step, Task) or not (step.on_desktop or step.before or step.after):
+            yield
+            return
+        self._interlude(Interlude("blank"))
+        self.run_commands(step.before)
+        application = self._application = self._start_program(step)
+        self._deadline = math.inf
+        try:
+            yield
+        finally:
+            self._application = None
+            if application:
+                self._close_program(step, application)
+            self._interlude(Interlude("blank"))
+            self._deadline = math.inf
+            self.run_commands(step.after)
+
+    def run_commands(self, commands: list[list[str]]) -> None:
+        for command in commands:
+            if problem := programs.run_command(command, self._stage.folder):
+                self._trouble("command_failed", problem)
+
+    def _start_program(self, task: Task) -> programs.Application | None:
+        if not (task.run or task.open):
+            return None
+        try:
+            return programs.Application(
+                task, self._stage.folder, self._stage.kept_files / f"step{self._minutes.next_id}"
+            )
+        except OSError as error:
+            self._trouble("program_failed", f"the program of {task.label} did not start ({error.strerror})")
+            return None
+
+    def _close_program(self, task: Task, application: programs.Application) -> None:
+        if self._desk.state != "ending":
+            asks = (
+                bool(task.open) and not programs.opens_in_browser(task)
+                if task.ask_to_save is None
+                else task.ask_to_save
+            )
+            if asks and self._presenter.window and not self._stage.autopilot:
+                self._deadline = self._interlude(Interlude("save")) + SAVE_LIMIT_S
+                self._wait(None)
+            self._interlude(Interlude("closing"))
+        if application.close(task.close_wait, lambda: self._presenter.update(0, math.inf)):
+            self._trouble("program_forced", f"{application.name} did not close when asked, and was ended")

@@ -1,0 +1,123 @@
+"""The operator's desk: the session's state, the commands that change it, and what they are told."""
+
+import json
+import os
+import queue
+import secrets
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client, Connection, Listener
+from pathlib import Path
+from typing import Any
+
+from hci_collect.common.errors import UserError
+from hci_collect.common.files import replacing
+from hci_collect.runner.presenter import Command
+from hci_collect.runner.states import TRANSITIONS, State
+
+MAX_REQUEST_BYTES = 100_000
+KEYS = {"p": "pause", "c": "continue", "s": "skip", "r": "redo", "n": "note", "q": "abort", "y": "start"}
+KEYS_HELP = "Type p (pause), c (continue), r (redo), s (skip), n TEXT (note) or q (end), then Enter."
+
+
+class Desk:
+    def __init__(self, output: Callable[[str], None]) -> None:
+        self.state: State = "checking"
+        self.facts: dict[str, Any] = {}  # For `status`.
+        self.views: dict[str, Callable[[], Any]] = {"status": dict}  # What can be asked for from outside.
+        self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
+        self._recent: deque[str] = deque(maxlen=30)
+        self._lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        # Its own thread, so that a terminal that blocks holds up nothing else.
+        self._printer = threading.Thread(target=self._print_all, args=(output,), daemon=True)
+        self._printer.start()
+
+    def say(self, text: str) -> None:
+        self._recent.append(text)
+        self._lines.put(text)
+
+    def _print_all(self, output: Callable[[str], None]) -> None:
+        for line in iter(self._lines.get, None):
+            with suppress(OSError):
+                output(line)
+
+    def finish_saying(self) -> None:
+        self._lines.put(None)
+        self._printer.join()
+
+    def submit(self, command: Command) -> None:
+        self._commands.put(command)
+
+    def take(self) -> Command | None:
+        """The next command that the state allows. Taking it changes the state."""
+        while not self._commands.empty():
+            command = self._commands.get()
+            if command.name in TRANSITIONS[self.state]:
+                self.state = TRANSITIONS[self.state][command.name]
+                return command
+        return None
+
+    def listen_to_terminal(self) -> None:
+        def read() -> None:
+            with suppress(OSError):
+                while line := os.read(0, 4096):  # Python's own reader would hold a lock at exit.
+                    word, _, text = line.decode(sys.stdin.encoding, "replace").strip().partition(" ")
+                    name = KEYS.get(word.lower(), {"yes": "start"}.get(word.lower(), word.lower()))
+                    if refusal := self._request(name, text).get("error"):
+                        self.say(f"{refusal} {KEYS_HELP}")
+
+        threading.Thread(target=read, daemon=True).start()
+
+    def serve(self, live_file: Path) -> None:
+        """Answers `ask`. Only who can read the file has the key."""
+        key = secrets.token_bytes(32)
+        listener = Listener(("127.0.0.1", 0), backlog=16, authkey=key)
+        with replacing(live_file) as draft:
+            draft.write_text(json.dumps({"port": listener.address[1], "key": key.hex()}), encoding="utf-8")
+
+        def accept() -> None:
+            while True:
+                with suppress(OSError, EOFError, AuthenticationError):
+                    threading.Thread(target=self._answer, args=(listener.accept(),), daemon=True).start()
+
+        threading.Thread(target=accept, daemon=True).start()
+
+    def _answer(self, connection: Connection) -> None:
+        with connection, suppress(OSError, EOFError, ValueError):
+            name, text = json.loads(connection.recv_bytes(MAX_REQUEST_BYTES))
+            connection.send_bytes(json.dumps(self._request(name, text)).encode())
+
+    def _request(self, name: str, text: str) -> dict[str, Any]:
+        if name in self.views:
+            known = {
+                "state": self.state,
+                "allowed": list(TRANSITIONS[self.state]),
+                "messages": list(self._recent),
+            }
+            return known | self.facts | dict(self.views[name]())
+        if name not in TRANSITIONS[self.state]:
+            return {"error": f'"{name}" is not possible while the session is {self.state}.'}
+        self.submit(Command(name, text))
+        return {}
+
+
+class NotRunning(UserError):
+    pass
+
+
+def ask(live_file: Path, name: str, text: str = "") -> dict[str, Any]:
+    """Send a command to a running session, or ask for its `status` or `preview`."""
+    try:
+        address = json.loads(live_file.read_text(encoding="utf-8"))
+        with Client(("127.0.0.1", address["port"]), authkey=bytes.fromhex(address["key"])) as connection:
+            connection.send_bytes(json.dumps([name, text]).encode())
+            answer: dict[str, Any] = json.loads(connection.recv_bytes())
+    except (OSError, EOFError, AuthenticationError):
+        raise NotRunning("The session is not running any more.") from None
+    if "error" in answer:
+        raise UserError(answer["error"])
+    return answer

@@ -1,0 +1,81 @@
+"""Keeps the minutes of a session: which step is on, what was answered, and what happened."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from hci_collect.acquisition.network import now
+from hci_collect.protocol.plan import PlannedStep
+from hci_collect.protocol.steps import Trace, rates_previous
+from hci_collect.runner.presenter import Answer
+from hci_collect.store.records import FINISHED, NO_STEP, Event, Response, StepRow
+from hci_collect.store.session_log import SessionLog
+
+
+def next_index(steps: Sequence[StepRow]) -> int:
+    """Where in the plan a session goes on."""
+    return steps[-1].plan_index + (steps[-1].ended_by in (*FINISHED, "skip")) if steps else 0
+
+
+class Minutes:
+    def __init__(self, log: SessionLog, earlier: Sequence[StepRow]) -> None:
+        self.log = log
+        self.current: StepRow | None = None
+        self.next_id = len(earlier)
+        self._attempts = Counter(step.plan_index for step in earlier)
+        self.observed = [step for step in earlier if step.observed]
+        self._about = NO_STEP
+        self._ending = ""
+
+    def begin(self, planned: PlannedStep, index: int, onset: float) -> None:
+        step = planned.step
+        self.screen_changed(onset)
+        self._attempts[index] += 1
+        variables = json.dumps(planned.variables, ensure_ascii=False)
+        self.current = row = StepRow(
+            *(self.next_id, step.kind, step.label, planned.block, planned.trial, self._attempts[index]),
+            *(step.stimulus, variables, onset, math.nan, "interrupted", index, int(step.observed)),
+        )
+        self.next_id += 1
+        self._about = row.step_id if step.observed else NO_STEP
+        if isinstance(step, Trace):
+            watched = (
+                seen
+                for seen in reversed(self.observed)
+                if (seen.kind, seen.stimulus) == ("video", step.trace)
+            )
+            self._about = next(watched, row).step_id
+        elif rates_previous(step) and self.observed:
+            self._about = self.observed[-1].step_id
+        if step.observed:
+            self.observed.append(row)
+        self.log.add(row)
+
+    def answer(self, answers: Iterable[tuple[Answer, float]], ended_by: str = "") -> None:
+        """Answers with their times. With `ended_by` the step ends now, in the same durable write."""
+        assert self.current
+        rows = [
+            Response(self.current.step_id, self._about, a.item, float(a.value), a.text, time)
+            for a, time in answers
+        ]
+        self.log.add(*rows, *self._closed(now(), ended_by))
+
+    def end_at_next_screen(self, ended_by: str) -> None:
+        """A stimulus lasts until something replaces it."""
+        self._ending = ended_by
+
+    def screen_changed(self, onset: float) -> None:
+        if closed := self._closed(onset, self._ending):
+            self.log.add(*closed)
+
+    def _closed(self, end: float, ended_by: str) -> list[StepRow]:
+        if not self.current or not ended_by:
+            return []
+        row, self.current, self._ending = replace(self.current, end=end, ended_by=ended_by), None, ""
+        return [row]
+
+    def event(self, kind: str, detail: str = "", time: float | None = None) -> None:
+        current = self.current
+        self.log.add(Event(time or now(), current.step_id if current else NO_STEP, kind, detail))

@@ -1,0 +1,1 @@
+"""What the participant sees, painted with Qt because it sets every script and lays out Markdown."""

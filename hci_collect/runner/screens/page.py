@@ -1,0 +1,89 @@
+"""One screen: how it looks, and what it does with the mouse and the keys."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PyQt6.QtCore import QPointF, QRectF
+from PyQt6.QtGui import QImage
+
+from hci_collect.face.boxes import Picture
+from hci_collect.protocol.texts import Texts
+from hci_collect.runner.presenter import Action, Answer, Answered
+from hci_collect.runner.screens.canvas import PAPER, Canvas, OnClick
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every page needs to know of the study."""
+
+    texts: Texts
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Layer:
+    """RGBA pixels that the window stretches over a part of itself, given as shares of its sides."""
+
+    pixels: Picture
+    area: tuple[float, float, float, float]  # left, top, width, height
+
+
+class Page:
+    background = PAPER
+    shows_pointer = True
+    on_desktop = False  # In the small panel instead of the full screen.
+
+    def __init__(self, setting: Setting) -> None:
+        self.texts, self.folder = setting.texts, setting.folder
+        self.actions: list[Action] = []
+        self.needs_paint = True
+        self.layers: list[Layer] = []  # Drawn over the painting; replacing the list redraws them.
+        self.image = QImage()
+        self._targets: list[tuple[QRectF, OnClick]] = []
+        self._scale = 1.0
+
+    def render(self, pixels: tuple[int, int]) -> None:
+        canvas = Canvas(pixels, self.background)
+        self.paint(canvas)
+        canvas.painter.end()
+        self.image, self._targets, self._scale, self.needs_paint = (
+            canvas.image,
+            canvas.targets,
+            canvas.scale,
+            False,
+        )
+
+    def paint(self, canvas: Canvas) -> None:
+        pass
+
+    def start(self, elapsed: float) -> None:
+        """It has come on the screen."""
+
+    def stop(self) -> None:
+        """It has left the screen."""
+
+    def tick(self, elapsed: float, left: float) -> None:
+        pass
+
+    def key(self, name: str) -> None:
+        """A digit, a small letter, or a name such as `return` or `left`."""
+
+    def type(self, text: str) -> None:
+        """Typed characters, with a backspace as `\\b`."""
+
+    def point(self, across: float) -> None:
+        """The pointer moved to this share of the width."""
+
+    def click(self, x: float, y: float) -> None:
+        for area, on_click in reversed(self._targets):
+            if area.contains(QPointF(x, y) / self._scale):
+                on_click()
+                self.needs_paint = True
+                return
+
+    def finish(self, *answers: Answer, ended_by: str = "answered") -> None:
+        self.actions.append(Answered(answers, ended_by))
+
+    def main_button(self, canvas: Canvas, label: str, on_click: Callable[[], object] | None) -> None:
+        canvas.button(canvas.column(300, 890, 962), label, on_click)

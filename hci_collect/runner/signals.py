@@ -1,0 +1,49 @@
+"""Tells other equipment that a step has begun: a trigger code on a serial port, and an LSL marker."""
+
+import socket
+import threading
+from contextlib import suppress
+
+from hci_collect.acquisition import network
+from hci_collect.acquisition.room import RoomSettings
+from hci_collect.protocol.steps import Step
+from hci_collect.store.records import StreamHeader
+
+
+class OnsetSignals:
+    def __init__(self, room: RoomSettings) -> None:
+        self.problem = ""
+        self._trigger, self._port, self._outlet = room.trigger, None, None
+        self._reset: threading.Timer | None = None
+        if room.trigger:
+            from hci_collect.acquisition.serial_port import open_port
+
+            self._port = open_port(room.trigger.port, room.trigger.baud)
+        if room.markers.publish:
+            network.configure(room.network, room.peers)
+            header = StreamHeader("text", "Markers", ["step"])
+            self._outlet = network.open_outlet("hci-collect", header, f"hci-collect/{socket.gethostname()}")
+
+    def send(self, step: Step) -> None:
+        if step.trigger and self._trigger:
+            if self._reset:
+                self._reset.cancel()
+            self._write(step.trigger)
+            self._reset = threading.Timer(self._trigger.pulse, self._write, [0])
+            self._reset.start()
+        if self._outlet:
+            self._outlet.push_sample([f"{step.kind}/{step.label}"])
+
+    def _write(self, code: int) -> None:
+        try:
+            if self._port:
+                self._port.write(bytes([code]))
+        except OSError as error:
+            self.problem = f"code {code} was not sent ({error}). Check the trigger cable."
+
+    def close(self) -> None:
+        if self._reset:
+            self._reset.join()
+        with suppress(OSError):
+            if self._port:
+                self._port.close()
