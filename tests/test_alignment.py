@@ -131,7 +131,10 @@ def test_clock_that_jumps_back_aligns_on_both_sides_and_a_wild_offset_moves_noth
 
 
 def in_bursts(true):
-    return np.ceil(true / 0.5) * 0.5 + np.random.default_rng(8).uniform(0, 0.002, 2000)[(true / 0.5 % 2000).astype(int)]
+    return (
+        np.ceil(true / 0.5) * 0.5
+        + np.random.default_rng(8).uniform(0, 0.002, 2000)[(true / 0.5 % 2000).astype(int)]
+    )
 
 
 @pytest.mark.parametrize("declared", [250, 0])
@@ -147,14 +150,18 @@ def test_loss_inside_a_usb_burst_is_found_by_the_packet_counter():
     true, gaps = with_dropouts(60, 250, [(20.101, 0.004), (40.2, 0.1)])
     counter = np.round((true - 1000) * 250).astype(np.int64) % 256
     stamps = np.maximum.accumulate(in_bursts(true))
-    times, found, _ = aligned(stamps, stamps="arrival", nominal_rate=250, counter=counter, counter_modulus=256)
+    times, found, _ = aligned(
+        stamps, stamps="arrival", nominal_rate=250, counter=counter, counter_modulus=256
+    )
     assert found == gaps
     assert np.abs(times - true).max() < 0.004
 
 
 def test_stall_that_catches_up_is_not_a_gap():
     true, _ = with_dropouts(60, 100, [])
-    stamps = np.where((true > 1020) & (true < 1023), 1023, true) + np.random.default_rng(9).exponential(5e-4, len(true))
+    stamps = np.where((true > 1020) & (true < 1023), 1023, true) + np.random.default_rng(9).exponential(
+        5e-4, len(true)
+    )
     times, gaps, _ = aligned(stamps, stamps="arrival", nominal_rate=100)
     assert not gaps
     assert np.abs(times - true).max() < 0.001

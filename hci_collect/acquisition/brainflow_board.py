@@ -11,7 +11,19 @@ from hci_collect.common.settings import AnyCase, Text
 from hci_collect.store.records import Samples, StreamHeader, StreamItem
 
 # Boards give the same rows several names, as their pins can take any electrode. The first name wins.
-_ROW_KINDS = ("eeg", "eda", "ppg", "ecg", "emg", "eog", "accel", "gyro", "magnetometer", "temperature", "analog")
+_ROW_KINDS = (
+    "eeg",
+    "eda",
+    "ppg",
+    "ecg",
+    "emg",
+    "eog",
+    "accel",
+    "gyro",
+    "magnetometer",
+    "temperature",
+    "analog",
+)
 _UNITS = {"eeg": "microvolts", "ecg": "microvolts", "emg": "microvolts", "eog": "microvolts"}
 _COUNTS_TO_256 = ("CYTON_BOARD", "SYNTHETIC_BOARD")  # Other boards number packets, not samples.
 
@@ -38,7 +50,9 @@ class BrainFlowDevice(Device):
         try:
             from brainflow import board_shim
         except ImportError:
-            raise DeviceError('BrainFlow is not installed. Install hci-collect with the "brainflow" extra.') from None
+            raise DeviceError(
+                'BrainFlow is not installed. Install hci-collect with the "brainflow" extra.'
+            ) from None
         boards = board_shim.BoardIds.__members__
         if self.board_name not in boards:
             names = [name.removesuffix("_BOARD").lower() for name in boards]
@@ -46,7 +60,9 @@ class BrainFlowDevice(Device):
         try:
             return _Board(self, board_shim)
         except board_shim.BrainFlowError as error:
-            raise DeviceError(f"the board did not start ({error}). Switch it on and check its port.") from None
+            raise DeviceError(
+                f"the board did not start ({error}). Switch it on and check its port."
+            ) from None
 
 
 class _Board(Source):
@@ -55,7 +71,9 @@ class _Board(Source):
         board_id = api.BoardIds[device.board_name]
         self._preset = api.BrainFlowPresets[f"{device.preset.upper()}_PRESET"]
         self._layout = layout = api.BoardShim.get_board_descr(board_id, self._preset)
-        labels = dict(zip(layout.get("eeg_channels", []), layout.get("eeg_names", "").split(","), strict=False))
+        labels = dict(
+            zip(layout.get("eeg_channels", []), layout.get("eeg_names", "").split(","), strict=False)
+        )
         rows: dict[int, tuple[str, str]] = {}
         for kind in _ROW_KINDS:
             for number, row in enumerate(layout.get(f"{kind}_channels", []), 1):
@@ -86,7 +104,11 @@ class _Board(Source):
         block = self._board.get_board_data(preset=self._preset)
         if not block.size:
             return []
-        counter = block[self._layout["package_num_channel"]].astype("int64") if self.header.counter_modulus else None
+        counter = (
+            block[self._layout["package_num_channel"]].astype("int64")
+            if self.header.counter_modulus
+            else None
+        )
         return [Samples(block[self._layout["timestamp_channel"]], block[self._rows].T, now(), counter)]
 
     def close(self) -> None:

@@ -67,7 +67,9 @@ class _Capture(Source):
             ) from None
         height, width = first.values.shape[:2]
         source = Path(camera.source).name if self._is_file else f"camera {camera.source}"
-        self.header = StreamHeader("video", "Camera", [], self._rate, "uint8", frame_size=(width, height), source=source)
+        self.header = StreamHeader(
+            "video", "Camera", [], self._rate, "uint8", frame_size=(width, height), source=source
+        )
         if camera.size and camera.size != (width, height):
             self.warnings += (
                 f"was asked for {camera.size[0]}x{camera.size[1]} and gives {width}x{height}. "
@@ -99,7 +101,9 @@ class _Capture(Source):
         source, capture = self._camera.source, cv2.VideoCapture()
         try:
             backend = getattr(cv2, f"CAP_{'FFMPEG' if self._is_file else self._camera.backend.upper()}")
-            if not (capture.open(int(source), backend) if source.isdecimal() else capture.open(source, backend)):
+            if not (
+                capture.open(int(source), backend) if source.isdecimal() else capture.open(source, backend)
+            ):
                 raise DeviceError(
                     f"{source} is not a readable video. Convert it to MP4."
                     if self._is_file
@@ -137,7 +141,9 @@ class _Capture(Source):
             if value is not None:
                 capture.set(automatic, off)
                 if not capture.set(setting, value):
-                    self.warnings += (f"did not accept {name} {value:g}. Set it in the camera's own program.",)
+                    self.warnings += (
+                        f"did not accept {name} {value:g}. Set it in the camera's own program.",
+                    )
         while not self._closing.is_set():
             if not capture.grab():
                 raise DeviceError("the camera stopped giving pictures. Check its cable.")

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from hci_collect.acquisition.monitor import Monitor
 from hci_collect.acquisition.network import now
 from hci_collect.acquisition.tap import Tap
+from hci_collect.common.findings import Finding, Level
 from hci_collect.store.records import Samples, StreamHeader
 
 MEASURE_S = 1.5
@@ -17,16 +16,6 @@ FIRST_SAMPLE_S = 4.0  # An Arduino restarts when its port opens.
 OPEN_S = 30.0
 VIDEO_BYTES_PER_PIXEL = 0.025  # A noisy webcam at our encoder's quality.
 _MAY_BE_CONSTANT = ("counter", "index", "trigger", "marker", "stim", "light", "audio", "accel")
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "warning", "error"]
-    subject: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.subject}: {self.text}"
 
 
 def bytes_per_second(header: StreamHeader, rate: float) -> float:
@@ -56,10 +45,12 @@ def check_devices(taps: list[Tap]) -> list[Finding]:
 
 
 def _findings(tap: Tap) -> Iterator[Finding]:
-    failure: Literal["warning", "error"] = "warning" if tap.device.optional else "error"
+    failure: Level = "warning" if tap.device.optional else "error"
     monitor, source = tap.monitor, tap.source
     if not monitor or not source:
-        yield Finding(failure, tap.name, tap.problem or "it did not open in time. Unplug it and plug it in again.")
+        yield Finding(
+            failure, tap.name, tap.problem or "it did not open in time. Unplug it and plug it in again."
+        )
         return
     header = monitor.header
     if not header.continuous or header.tasks_only:
@@ -69,7 +60,9 @@ def _findings(tap: Tap) -> Iterator[Finding]:
         yield Finding(failure, tap.name, f"no samples arrive. {source.silence_hint}")
         return
     shape = "{}x{}".format(*header.frame_size) if header.content == "video" else f"{len(header.channels)} ch"
-    yield Finding("ok", tap.name, f"{shape} at {monitor.rate:.1f} {'fps' if header.content == 'video' else 'Hz'}")
+    yield Finding(
+        "ok", tap.name, f"{shape} at {monitor.rate:.1f} {'fps' if header.content == 'video' else 'Hz'}"
+    )
     for text in (*source.warnings, *_timing_warnings(monitor), *_signal_warnings(tap, header)):
         yield Finding("warning", tap.name, text)
     if header.kind == "Camera":
@@ -77,13 +70,19 @@ def _findings(tap: Tap) -> Iterator[Finding]:
         from hci_collect.face.finder import find_face
 
         if find_face(to_grey(monitor.picture)) is None:
-            yield Finding("warning", tap.name, "no face is visible. Aim the camera, and light the face from the front.")
+            yield Finding(
+                "warning", tap.name, "no face is visible. Aim the camera, and light the face from the front."
+            )
 
 
 def _timing_warnings(monitor: Monitor) -> Iterator[str]:
     header = monitor.header
     if header.nominal_rate and monitor.rate and abs(monitor.rate / header.nominal_rate - 1) > 0.1:
-        unit, remedy = ("fps", "More light lets a webcam run faster.") if header.content == "video" else ("Hz", "Check its settings.")
+        unit, remedy = (
+            ("fps", "More light lets a webcam run faster.")
+            if header.content == "video"
+            else ("Hz", "Check its settings.")
+        )
         yield f"its rate should be {header.nominal_rate:g} {unit} and is {monitor.rate:.1f} {unit}. {remedy}"
     if header.stamps == "lsl" and not monitor.clock_is_sane:
         yield (

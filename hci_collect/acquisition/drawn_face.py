@@ -52,7 +52,9 @@ def draw_face(pose: Pose) -> NDArray[Any]:
         else:
             cv2.fillPoly(picture, [fixed], colour, cv2.LINE_AA, 4)
 
-    def lens(x: float, half_width: float, ends: float, top: float, bottom: float, colour: tuple[int, int, int]) -> None:
+    def lens(
+        x: float, half_width: float, ends: float, top: float, bottom: float, colour: tuple[int, int, int]
+    ) -> None:
         shape([*arc(x, half_width, ends, top), *arc(x, half_width, ends, bottom)[::-1]], colour)
 
     blob(0, 260, 200, 110, (110, 84, 56))

@@ -1,6 +1,7 @@
 """A stream that another program, on this PC or another, publishes on LSL."""
 
 import time
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from pylsl.util import TimeoutError as LslTimeout
 from hci_collect.acquisition.device import READ_S, Device, DeviceError, Source
 from hci_collect.acquisition.network import now
 from hci_collect.common.settings import Name
-from hci_collect.store.records import ClockOffset, Samples, StreamHeader, StreamItem
+from hci_collect.store.records import ClockOffset, Samples, StreamHeader, StreamItem, header_of_lsl
 
 SEARCH_S = 1.0  # Long enough for every stream to answer, so that a second match is seen.
 SEARCHES = 4
@@ -48,7 +49,9 @@ class LslDevice(Device):
     @model_validator(mode="after")
     def _identified(self) -> Self:
         if not (self.name or self.stream_type or self.source_id):
-            raise ValueError('an lsl device needs name, stream_type or source_id. "hci-collect devices" lists them.')
+            raise ValueError(
+                'an lsl device needs name, stream_type or source_id. "hci-collect devices" lists them.'
+            )
         return self
 
     def matches(self, info: Any) -> bool:
@@ -79,7 +82,9 @@ class LslDevice(Device):
 
 
 class _Inlet(Source):
-    silence_hint = 'The stream is listed but empty: start its acquisition, or add "markers: true" if it is sparse.'
+    silence_hint = (
+        'The stream is listed but empty: start its acquisition, or add "markers: true" if it is sparse.'
+    )
 
     def __init__(self, device: LslDevice, found: Any) -> None:
         self._device, self._source_id = device, found.source_id()
@@ -90,8 +95,12 @@ class _Inlet(Source):
         except (LslTimeout, LostError):
             raise DeviceError(f"{describe(found)} does not answer. Check the firewall on its PC.") from None
         channels = len(self.header.channels)
-        self._rows = rows = 256 if self.header.content == "text" else max(256, BUFFER_BYTES // (4 * channels + 8))
-        self._buffer = None if self.header.content == "text" else np.empty((rows, channels), self.header.dtype)
+        self._rows = rows = (
+            256 if self.header.content == "text" else max(256, BUFFER_BYTES // (4 * channels + 8))
+        )
+        self._buffer = (
+            None if self.header.content == "text" else np.empty((rows, channels), self.header.dtype)
+        )
         # A dying stream without a source id takes along what was not fetched, so it is fetched often.
         self._pause = READ_S if self._source_id else 0.01
         self._behind = False
@@ -119,7 +128,9 @@ class _Inlet(Source):
 
     def _new_offset(self) -> list[ClockOffset]:
         try:
-            offset, source_time, round_trip = self._inlet.time_correction_ex(0.0 if self._last_offset_at else 0.05)
+            offset, source_time, round_trip = self._inlet.time_correction_ex(
+                0.0 if self._last_offset_at else 0.05
+            )
         except LslTimeout:
             return []
         is_new, self._last_offset_at = source_time != self._last_offset_at, source_time
@@ -129,7 +140,11 @@ class _Inlet(Source):
         """liblsl waits for ever for the same source id, which some programs change at every start."""
         self._resolver = self._resolver or pylsl.ContinuousResolver()
         visible = self._resolver.results()
-        ids = [info.source_id() for info in visible if self._device.matches(info) and _origin(info) == _chosen[self._device]]
+        ids = [
+            info.source_id()
+            for info in visible
+            if self._device.matches(info) and _origin(info) == _chosen[self._device]
+        ]
         if ids and self._source_id not in ids:
             raise DeviceError("the stream came back under another source id.")
 
@@ -138,22 +153,15 @@ class _Inlet(Source):
 
 
 def _header(device: LslDevice, info: Any) -> StreamHeader:
-    count, is_text = info.channel_count(), info.channel_format() == pylsl.cf_string
     described, channel = [], info.desc().child("channels").child("channel")
-    for _ in range(count):
+    for _ in range(info.channel_count()):
         described.append([channel.child_value(part) for part in ("label", "unit", "type")])
         channel = channel.next_sibling()
-    labels, units, kinds = map(list, zip(*described, strict=True))
-    sparse = is_text or not info.nominal_srate() or "marker" in info.type().lower()
-    return StreamHeader(
-        content="text" if is_text else "numbers",
-        kind=info.type(),
-        channels=[label or f"ch{number}" for number, label in enumerate(labels, 1)],
-        nominal_rate=info.nominal_srate(),
-        dtype=_DTYPES.get(info.channel_format(), "str"),
-        units=units,
-        channel_kinds=kinds,
-        stamps="lsl",
-        continuous=not (sparse if device.markers is None else device.markers),
+    header = header_of_lsl(
+        info.type(), info.nominal_srate(), _DTYPES.get(info.channel_format(), "str"), described
+    )
+    return replace(
+        header,
         source=info.as_xml(),
+        continuous=header.continuous if device.markers is None else not device.markers,
     )

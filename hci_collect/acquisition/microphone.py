@@ -47,7 +47,9 @@ class _Input(Source):
             )
             self._stream.start()
         except (sounddevice.PortAudioError, ValueError) as error:
-            raise DeviceError(f'it could not be opened ({error}). "hci-collect devices" lists microphones.') from None
+            raise DeviceError(
+                f'it could not be opened ({error}). "hci-collect devices" lists microphones.'
+            ) from None
 
     def _receive(self, block: Any, count: int, *_: Any) -> None:
         arrival = now()

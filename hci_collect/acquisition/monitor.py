@@ -89,4 +89,8 @@ class Monitor:
 
     def recent(self) -> tuple[Any, Any] | None:
         batches = list(self.trace)
-        return (np.concatenate([t for t, _ in batches]), np.concatenate([v for _, v in batches])) if batches else None
+        return (
+            (np.concatenate([t for t, _ in batches]), np.concatenate([v for _, v in batches]))
+            if batches
+            else None
+        )

@@ -26,7 +26,9 @@ def configure(network: str = "machine", peers: Sequence[str] = ()) -> None:
 def open_outlet(name: str, header: StreamHeader, source_id: str) -> Any:
     formats = {"float64": "double64"}
     channel_format = "string" if header.content == "text" else formats.get(header.dtype, header.dtype)
-    info = pylsl.StreamInfo(name, header.kind, len(header.channels), header.nominal_rate, channel_format, source_id)
+    info = pylsl.StreamInfo(
+        name, header.kind, len(header.channels), header.nominal_rate, channel_format, source_id
+    )
     info.set_channel_labels(header.channels)
     if header.units:
         info.set_channel_units(header.units)

@@ -20,7 +20,9 @@ def preview_of(monitor: Monitor) -> dict[str, Any]:
 
         scale = min(1.0, PREVIEW_WIDTH / header.frame_size[0])
         small = cv2.resize(monitor.picture, None, fx=scale, fy=scale)
-        preview["jpeg"] = base64.b64encode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].data).decode()
+        preview["jpeg"] = base64.b64encode(
+            cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].data
+        ).decode()
     elif recent := monitor.recent():
         times, values = (array[:: -max(1, len(recent[0]) // TRACE_POINTS)][::-1] for array in recent)
         preview["times"] = np.round(times - now(), 3).tolist()

@@ -11,10 +11,11 @@ from typing import Any
 
 from hci_collect.acquisition import network
 from hci_collect.acquisition.device import CurrentStep
-from hci_collect.acquisition.device_checks import Finding, bytes_per_second, check_devices
+from hci_collect.acquisition.device_checks import bytes_per_second, check_devices
 from hci_collect.acquisition.monitor import SILENCE_S
 from hci_collect.acquisition.room import Room
 from hci_collect.acquisition.tap import Tap
+from hci_collect.common.findings import Finding
 
 SYNC_S = 0.6  # With a read every 0.2 s, a sample is on the disk within a second.
 DRAIN_S = 0.1  # For samples that are underway when the session ends.
@@ -97,8 +98,12 @@ class Recorder:
         in_task = self._step.kind == "task" and network.now() > self._step_since + SILENCE_S
         expected = (header.continuous or not is_open) and (in_task or not header.tasks_only)
         silent = expected and monitor.is_silent
-        alarm = f"no samples arrive. {tap.problem or 'Check the device.'}" if silent and header.required else ""
-        return StreamStatus(header.kind, is_open, 0.0 if silent else monitor.rate, monitor.count, monitor.silences, alarm)
+        alarm = (
+            f"no samples arrive. {tap.problem or 'Check the device.'}" if silent and header.required else ""
+        )
+        return StreamStatus(
+            header.kind, is_open, 0.0 if silent else monitor.rate, monitor.count, monitor.silences, alarm
+        )
 
     def _keep_syncing(self) -> None:
         due = network.now()

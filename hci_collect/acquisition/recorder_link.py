@@ -9,10 +9,11 @@ from typing import Any, Self
 
 from hci_collect.acquisition import recorder
 from hci_collect.acquisition.device import CurrentStep
-from hci_collect.acquisition.device_checks import OPEN_S, Finding
+from hci_collect.acquisition.device_checks import OPEN_S
 from hci_collect.acquisition.network import now
 from hci_collect.acquisition.room import Room
 from hci_collect.common.errors import UserError
+from hci_collect.common.findings import Finding
 
 STATUS_S = 0.5
 ANSWER_S = 10.0  # A recorder that takes longer is stuck.
@@ -50,7 +51,9 @@ class RecorderLink:
         with self._lock:
             answer: tuple[list[Finding], float] | None = self._call("check", timeout=2 * OPEN_S + ANSWER_S)
         if answer is None:
-            raise UserError("The recorder crashed while opening the devices. Try each one by itself to find which.")
+            raise UserError(
+                "The recorder crashed while opening the devices. Try each one by itself to find which."
+            )
         return answer
 
     def record(self, folder: Path, refused_scopes: list[str], keep_held: bool) -> None:
@@ -118,7 +121,11 @@ class RecorderLink:
                     self._call("set_step", self._sent_step)
                 self.status = self._call("status") or self.status
                 flowing = all(stream.is_open for stream in self.status.streams.values())
-                if self.is_down and not self._pipe.closed and (flowing or now() > self._restarted_at + REOPEN_S):
+                if (
+                    self.is_down
+                    and not self._pipe.closed
+                    and (flowing or now() > self._restarted_at + REOPEN_S)
+                ):
                     self.is_down = False
             if self.alarms != before:
                 self._on_change()

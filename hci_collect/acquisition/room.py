@@ -34,7 +34,9 @@ class Display(Settings):
     """Which monitor the participant sees, from 0."""
     window: Size | None = None
     """A window of this size instead of the full screen, for trying things out."""
-    photodiode: Annotated[Literal["top-left", "top-right", "bottom-left", "bottom-right"], AnyCase] | None = None
+    photodiode: Annotated[Literal["top-left", "top-right", "bottom-left", "bottom-right"], AnyCase] | None = (
+        None
+    )
     """A corner that turns white for the first 100 ms of each step with a trigger code or a stimulus."""
 
 
@@ -64,6 +66,10 @@ class Room:
     devices: dict[str, Device]
     text: str = ""
 
+    def published(self) -> "Room":
+        devices = {name: device.model_copy(update={"publish": True}) for name, device in self.devices.items()}
+        return Room(self.settings, devices, self.text)
+
 
 def device_types() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=ENTRY_POINT_GROUP)} | BUILT_IN
@@ -72,7 +78,9 @@ def device_types() -> dict[str, str]:
 def load_room(path: Path) -> Room:
     tree = read_yaml(path)
     if not isinstance(tree, Mapping):
-        raise UserError(f'{path}:1: a device file needs a "devices:" line, with one device on each line below it.')
+        raise UserError(
+            f'{path}:1: a device file needs a "devices:" line, with one device on each line below it.'
+        )
     problems: list[str] = []
     devices: dict[str, Device] = {}
     try:
@@ -84,7 +92,9 @@ def load_room(path: Path) -> Room:
         where = f"{path}:{listed.lines[name]}"
         try:
             if not re.fullmatch(r"\w[\w -]{0,59}", name) or name.lower() in map(str.lower, devices):
-                raise UserError(f'{where}: "{name}" cannot name a device. Give each its own name of letters and digits.')
+                raise UserError(
+                    f'{where}: "{name}" cannot name a device. Give each its own name of letters and digits.'
+                )
             devices[name] = _device(listed[name], path, where)
         except UserError as error:
             problems += error.args
@@ -96,7 +106,9 @@ def load_room(path: Path) -> Room:
 def _device(tree: Any, path: Path, where: str) -> Device:
     typed = tree.get("type") if isinstance(tree, Mapping) else None
     if not isinstance(typed, str):
-        raise UserError(f'{where}: a device needs a type, as in "face: {{type: camera}}". {suggest("", device_types())}')
+        raise UserError(
+            f'{where}: a device needs a type, as in "face: {{type: camera}}". {suggest("", device_types())}'
+        )
     kind = typed.strip().lower()
     if not (reference := BUILT_IN.get(kind) or device_types().get(kind)):
         raise UserError(f'{where}: "{typed}" is not a type of device. {suggest(typed, device_types())}')

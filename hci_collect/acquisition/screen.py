@@ -31,10 +31,14 @@ class _Grabber(Source):
             self._desktop = mss.MSS()
             self._area = self._desktop.monitors[device.monitor + 1]  # The first is all of them together.
         except (mss.ScreenShotError, IndexError) as error:
-            raise DeviceError(f"monitor {device.monitor} cannot be recorded ({error}). Check the display.") from None
+            raise DeviceError(
+                f"monitor {device.monitor} cannot be recorded ({error}). Check the display."
+            ) from None
         scale = min(1.0, device.max_width / self._area["width"])
         size = round(self._area["width"] * scale), round(self._area["height"] * scale)
-        self.header = StreamHeader("video", "Screen", [], device.fps, "uint8", frame_size=size, tasks_only=True)
+        self.header = StreamHeader(
+            "video", "Screen", [], device.fps, "uint8", frame_size=size, tasks_only=True
+        )
         self._due = now()
 
     def read(self) -> list[StreamItem]:
@@ -45,7 +49,9 @@ class _Grabber(Source):
             return []
         stamp, shot = now(), np.asarray(self._desktop.grab(self._area))
         self._due = max(self._due + 1 / self.header.nominal_rate, stamp + 0.5 / self.header.nominal_rate)
-        picture = cv2.resize(cv2.cvtColor(shot, cv2.COLOR_BGRA2BGR), self.header.frame_size, interpolation=cv2.INTER_AREA)
+        picture = cv2.resize(
+            cv2.cvtColor(shot, cv2.COLOR_BGRA2BGR), self.header.frame_size, interpolation=cv2.INTER_AREA
+        )
         return [Samples(np.array([stamp]), picture, stamp)] if self.step.kind == "task" else []
 
     def close(self) -> None:

@@ -11,7 +11,9 @@ from crccheck.crc import Crc8Maxim, Crc8Smbus, Crc16CcittFalse, Crc16Modbus, Crc
 
 MAX_LINE_BYTES = 8192
 FieldFormat = Literal["int8", "uint8", "int16", "uint16", "int24", "uint24", "int32", "uint32", "float32"]
-Checksum = Literal["none", "sum8", "xor8", "crc8", "crc8-maxim", "crc16-ccitt", "crc16-modbus", "crc16-xmodem"]
+Checksum = Literal[
+    "none", "sum8", "xor8", "crc8", "crc8-maxim", "crc16-ccitt", "crc16-modbus", "crc16-xmodem"
+]
 CHECKSUMS: dict[str, tuple[int, Callable[[bytes], int]]] = {
     "none": (0, lambda _: 0),
     "sum8": (1, lambda content: sum(content) % 256),
@@ -87,7 +89,9 @@ class FrameParser(Parser):
         self._sync, self._byte_order = sync, byte_order
         self._fields = [(name, int(name.lstrip("uintfloa")) // 8) for name in formats]
         checksum_size, self._compute = CHECKSUMS[checksum]
-        self._covered = slice(0 if checksum_covers_sync else len(sync), len(sync) + sum(n for _, n in self._fields))
+        self._covered = slice(
+            0 if checksum_covers_sync else len(sync), len(sync) + sum(n for _, n in self._fields)
+        )
         self._size = self._covered.stop + checksum_size
         self._in_step = False
 
@@ -105,7 +109,9 @@ class FrameParser(Parser):
                 break
             frame = pending[start:end]
             stated = int.from_bytes(frame[self._covered.stop :], self._byte_order)
-            if stated == self._compute(frame[self._covered]) and (not needs_next or pending.startswith(self._sync, end)):
+            if stated == self._compute(frame[self._covered]) and (
+                not needs_next or pending.startswith(self._sync, end)
+            ):
                 rows.append(self._decode(frame))
                 position, self._in_step = end, True
             else:

@@ -95,7 +95,9 @@ class SerialDevice(Device):
         if len(found) > 1:
             raise DeviceError(f'{" and ".join(found)} both match. Add "serial_number" to choose one.')
         if not found:
-            raise DeviceError(f"no USB device {self.usb or self.serial_number} is plugged in. {_ports_here()}")
+            raise DeviceError(
+                f"no USB device {self.usb or self.serial_number} is plugged in. {_ports_here()}"
+            )
         return found[0]
 
 
@@ -126,9 +128,15 @@ class _Port(Source):
         if frame := device.frame:
             formats = [channel.format for channel in channels if channel.format]
             self._parser = FrameParser(
-                bytes.fromhex(frame.sync), formats, frame.byte_order, frame.checksum, frame.checksum_covers_sync
+                bytes.fromhex(frame.sync),
+                formats,
+                frame.byte_order,
+                frame.checksum,
+                frame.checksum_covers_sync,
             )
-        self._conversion = np.array([(c.scale, c.offset, c.divide_by.scale, c.divide_by.offset) for c in channels]).T
+        self._conversion = np.array(
+            [(c.scale, c.offset, c.divide_by.scale, c.divide_by.offset) for c in channels]
+        ).T
         self.header = StreamHeader(
             "numbers",
             "Serial",
@@ -136,7 +144,9 @@ class _Port(Source):
             device.rate or 0.0,
             "float64",
             units=[channel.unit for channel in channels],
-            channel_kinds=["counter" if c.name in (device.counter, device.clock) else c.kind for c in channels],
+            channel_kinds=[
+                "counter" if c.name in (device.counter, device.clock) else c.kind for c in channels
+            ],
             stamps="device" if device.clock else "arrival",
             counter_modulus=device.counter_modulus if device.counter else 0,
             source=f"{port.port} at {device.baud} baud",
@@ -165,7 +175,11 @@ class _Port(Source):
             raw, arrivals = raw[usable], arrivals[usable]
         if not len(raw):
             return []
-        stamps = raw[:, self._names.index(device.clock)] * _CLOCK_UNITS[device.clock_unit] if device.clock else arrivals
+        stamps = (
+            raw[:, self._names.index(device.clock)] * _CLOCK_UNITS[device.clock_unit]
+            if device.clock
+            else arrivals
+        )
         counter = raw[:, self._names.index(device.counter)].astype(np.int64) if device.counter else None
         scale, offset, divisor_scale, divisor_offset = self._conversion
         with np.errstate(all="ignore"):
@@ -180,7 +194,9 @@ class _Port(Source):
             f"It sends {self._parser.last_rejected!r}, which is not {', '.join(self._names)}. "
             'Check "baud" and "channels".'
         )
-        return [Event(now(), NO_STEP, "bad_data", f"{count} rejected, such as {self._parser.last_rejected!r}")]
+        return [
+            Event(now(), NO_STEP, "bad_data", f"{count} rejected, such as {self._parser.last_rejected!r}")
+        ]
 
     def close(self) -> None:
         self._port.close()

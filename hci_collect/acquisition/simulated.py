@@ -80,7 +80,10 @@ class _Clocked(Source):
 
     def _due(self) -> tuple[Floats, Floats]:
         """Seconds since the start, and the stamps."""
-        first, self._next = self._next, max(self._next, int((now() - self._start - self._faults.delay) * self._rate))
+        first, self._next = (
+            self._next,
+            max(self._next, int((now() - self._start - self._faults.delay) * self._rate)),
+        )
         seconds = np.arange(first, self._next) / self._rate
         silent_for = self._start + seconds - self._silent_from
         seconds = seconds[(silent_for < 0) | (silent_for >= (self._faults.silent_for or np.inf))]
@@ -93,19 +96,25 @@ class _Generator(_Clocked):
         count = device.channels or count
         labels = simulated_signals.EEG_LABELS if device.signal == "eeg" else [device.signal]
         names = labels[:count] + [f"{device.signal}{number + 1}" for number in range(len(labels), count)]
-        header = StreamHeader("numbers", kind, names, device.rate or rate, units=[unit] * count, source="simulated")
+        header = StreamHeader(
+            "numbers", kind, names, device.rate or rate, units=[unit] * count, source="simulated"
+        )
         if device.replay:
             header, recorded = _load_replay(device, header)
         super().__init__(device, replace(header, dtype="float64") if device.signal == "index" else header)
         self._pause = 0.002 if device.signal == "light" else 0.05
         self._signal: simulated_signals.Signal
         if device.replay:
-            self._signal = lambda seconds: recorded[np.round(seconds * self._rate).astype(int) % len(recorded)]
+            self._signal = lambda seconds: recorded[
+                np.round(seconds * self._rate).astype(int) % len(recorded)
+            ]
         elif device.signal == "index":
             self._signal = lambda seconds: np.round(seconds * self._rate)[:, None].repeat(count, axis=1)
         elif device.signal == "light":
             self._light = _LightSensor()
-            self._signal = lambda seconds: self._light.at(self._start + seconds)[:, None].repeat(count, axis=1)
+            self._signal = lambda seconds: self._light.at(self._start + seconds)[:, None].repeat(
+                count, axis=1
+            )
         else:
             self._signal = getattr(simulated_signals, device.signal)(count, self._rng)
 
@@ -141,12 +150,16 @@ def _load_replay(device: SimulatedDevice, header: StreamHeader) -> tuple[StreamH
     try:
         if path.suffix == ".h5":
             with SessionFile(path) as session:
-                usable = {n: s for n, s in session.streams.items() if s.header.content == "numbers" and s.rate}
+                usable = {
+                    n: s for n, s in session.streams.items() if s.header.content == "numbers" and s.rate
+                }
                 if device.stream not in usable:
                     raise DeviceError(f'"stream" must name a signal of {path.name}. {suggest("", usable)}')
                 stream = usable[device.stream]
                 rate = device.rate or stream.header.nominal_rate or stream.rate
-                return replace(stream.header, stamps="local", counter_modulus=0, nominal_rate=rate), stream.values()
+                return replace(
+                    stream.header, stamps="local", counter_modulus=0, nominal_rate=rate
+                ), stream.values()
         if not device.rate:
             raise DeviceError('a table does not say how fast it was sampled. Add "rate".')
         table = read_table(path)
@@ -161,7 +174,9 @@ class _Face(_Clocked):
         from hci_collect.acquisition import drawn_face
 
         rate = device.rate or _SIGNALS["face"][3]
-        header = StreamHeader("video", "Camera", [], rate, "uint8", frame_size=drawn_face.SIZE, source="simulated")
+        header = StreamHeader(
+            "video", "Camera", [], rate, "uint8", frame_size=drawn_face.SIZE, source="simulated"
+        )
         super().__init__(device, header)
         self._expressions = device.expressions
         self._pictures = {name: drawn_face.draw_face(pose) for name, pose in drawn_face.POSES.items()}

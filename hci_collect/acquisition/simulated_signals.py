@@ -9,7 +9,24 @@ from numpy.typing import NDArray
 from hci_collect.store.records import Floats
 
 Signal = Callable[[Floats], NDArray[Any]]  # Seconds since the start, to samples × channels.
-EEG_LABELS = ["Fp1", "Fp2", "F3", "F4", "C3", "C4", "O1", "O2", "F7", "F8", "T7", "T8", "P3", "P4", "Fz", "Cz"]
+EEG_LABELS = [
+    "Fp1",
+    "Fp2",
+    "F3",
+    "F4",
+    "C3",
+    "C4",
+    "O1",
+    "O2",
+    "F7",
+    "F8",
+    "T7",
+    "T8",
+    "P3",
+    "P4",
+    "Fz",
+    "Cz",
+]
 
 
 def eeg(channels: int, rng: np.random.Generator) -> Signal:
@@ -42,11 +59,19 @@ def gsr(channels: int, rng: np.random.Generator) -> Signal:
 
 def ecg(channels: int, rng: np.random.Generator) -> Signal:
     """Millivolts, at about 70 beats a minute with breathing's sway."""
-    waves = [(0.12, 0.25, 0.03), (-0.12, 0.42, 0.012), (1.1, 0.45, 0.012), (-0.2, 0.48, 0.012), (0.3, 0.72, 0.05)]
+    waves = [
+        (0.12, 0.25, 0.03),
+        (-0.12, 0.42, 0.012),
+        (1.1, 0.45, 0.012),
+        (-0.2, 0.48, 0.012),
+        (0.3, 0.72, 0.05),
+    ]
 
     def signal(seconds: Floats) -> Floats:
         phase = (seconds * 70 / 60 + 0.04 * np.sin(1.5 * seconds)) % 1
-        beat = np.sum([size * np.exp(-(((phase - at) / width) ** 2) / 2) for size, at, width in waves], axis=0)
+        beat = np.sum(
+            [size * np.exp(-(((phase - at) / width) ** 2) / 2) for size, at, width in waves], axis=0
+        )
         return rng.normal(beat[:, None], 0.01, (len(seconds), channels))
 
     return signal

@@ -96,13 +96,20 @@ class Tap(threading.Thread):
     def _read_all(self, source: Source) -> None:
         device = self.device
         header = replace(
-            source.header, kind=device.kind or source.header.kind, latency=device.latency, required=not device.optional
+            source.header,
+            kind=device.kind or source.header.kind,
+            latency=device.latency,
+            required=not device.optional,
         )
         if device.kind:
-            header = replace(header, channel_kinds=[k if k == "counter" else "" for k in header.channel_kinds])
+            header = replace(
+                header, channel_kinds=[k if k == "counter" else "" for k in header.channel_kinds]
+            )
         if device.publish and not self._outlet:
             if header.content == "video":
-                raise DeviceError('video cannot be published on LSL. Remove "publish", and record it on this PC.')
+                raise DeviceError(
+                    'video cannot be published on LSL. Remove "publish", and record it on this PC.'
+                )
             self._outlet = open_outlet(self.name, header, f"hci-collect/{socket.gethostname()}/{self.name}")
         self.held.clear()
         self._held_bytes = 0
@@ -129,7 +136,9 @@ class Tap(threading.Thread):
         try:
             if self._journal is None:
                 self._journal, self._encoder = StreamJournal(self._folder, self.name, header), None
-                earlier = [item for item in list(self.held) if self._keep_held or not isinstance(item, Samples)]
+                earlier = [
+                    item for item in list(self.held) if self._keep_held or not isinstance(item, Samples)
+                ]
                 items = [*earlier, *items]
                 self.held.clear()
             for item in items:

@@ -47,7 +47,10 @@ class _Listener(Source):
             mouse.Listener(
                 on_move=lambda x, y: self._add(InputEvent.MOVE, x, y, 0),
                 on_click=lambda x, y, button, down: self._add(
-                    InputEvent.BUTTON_DOWN if down else InputEvent.BUTTON_UP, x, y, _BUTTONS.get(button.name, 0)
+                    InputEvent.BUTTON_DOWN if down else InputEvent.BUTTON_UP,
+                    x,
+                    y,
+                    _BUTTONS.get(button.name, 0),
                 ),
                 on_scroll=lambda x, y, _, steps: self._add(InputEvent.SCROLL, x, y, steps),
             ),

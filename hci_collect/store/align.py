@@ -60,7 +60,9 @@ def _align_window(timing: Timing, low: int, high: int) -> Aligned:
     if header.content == "numbers":
         counter = None if timing.counter is None else timing.counter[low:high]
         places = jitter.grid_places(result.times, counter, header.counter_modulus)
-        if fit := jitter.smooth(result.times, places, header.nominal_rate, header.stamps == "arrival", resets):
+        if fit := jitter.smooth(
+            result.times, places, header.nominal_rate, header.stamps == "arrival", resets
+        ):
             result.times, result.gaps, result.jitter, result.smoothed = fit.times, fit.gaps, fit.jitter, True
             result.uncertainty = float(np.hypot(result.uncertainty, fit.uncertainty))
             return result

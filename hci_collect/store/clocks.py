@@ -63,7 +63,9 @@ def fit_clocks(offsets: list[ClockOffset]) -> list[MeasuredClock]:
     return clocks
 
 
-def to_our_clock(stamps: Floats, arrivals: Arrivals, clocks: list[MeasuredClock], continuous: bool) -> OnOurClock:
+def to_our_clock(
+    stamps: Floats, arrivals: Arrivals, clocks: list[MeasuredClock], continuous: bool
+) -> OnOurClock:
     """Each stretch between resets goes by the measured clock that explains it, or else by its arrivals."""
     times = np.empty_like(stamps)
     resets = _resets(stamps, arrivals)

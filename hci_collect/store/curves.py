@@ -33,7 +33,9 @@ class Curve:
         return np.interp(x, self.knot_x, self.knot_y) + self.slope * (x - self.knot_x[0])
 
 
-def fit_curve(x: Floats, y: Floats, slope: float, per_knot: int, level: Callable[[Floats], Any] = np.median) -> Curve:
+def fit_curve(
+    x: Floats, y: Floats, slope: float, per_knot: int, level: Callable[[Floats], Any] = np.median
+) -> Curve:
     groups = np.array_split(np.arange(len(x)), max(1, len(x) // per_knot))
     knot_x = np.array([x[group].mean() for group in groups])
     level_y = y - slope * (x - knot_x[0])

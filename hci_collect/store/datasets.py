@@ -48,7 +48,9 @@ def checksum(dataset: h5py.Dataset) -> str:
     return digest.hexdigest()
 
 
-def growing_dataset(group: h5py.Group, name: str, dtype: Any, row_shape: tuple[int, ...] = ()) -> h5py.Dataset:
+def growing_dataset(
+    group: h5py.Group, name: str, dtype: Any, row_shape: tuple[int, ...] = ()
+) -> h5py.Dataset:
     row_bytes = np.dtype(dtype).itemsize * math.prod(row_shape)
     rows = max(1, min(CHUNK_BYTES // row_bytes, CHUNK_BYTES if row_bytes == 1 else 2048))
     return group.create_dataset(

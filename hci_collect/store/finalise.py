@@ -52,7 +52,9 @@ def _unmerged_logs(recording: Path, contents: Contents) -> Iterator[LoggedSegmen
         if log := read_log(folder):
             yield log
         elif any(folder.glob(f"*{stream_journal.SUFFIX}")):
-            raise UserError(f"{folder}: the runner's journal is missing or unreadable. Restore it from a copy.")
+            raise UserError(
+                f"{folder}: the runner's journal is missing or unreadable. Restore it from a copy."
+            )
 
 
 def _add_segment(contents: Contents, log: LoggedSegment, target: Path) -> float:
@@ -62,23 +64,36 @@ def _add_segment(contents: Contents, log: LoggedSegment, target: Path) -> float:
     clock_zero, uncertainty = clock, 0.0
     if contents.segments:
         if log.attributes["recording_id"] != contents.attributes["recording_id"]:
-            raise UserError(f"{target} is another recording than {log.folder.parent}. Name another folder with --out.")
+            raise UserError(
+                f"{target} is another recording than {log.folder.parent}. Name another folder with --out."
+            )
         last = contents.segments[-1]
         start = last.start + utc - datetime.fromisoformat(last.started_utc).timestamp()
         clock_zero, uncertainty = last.clock_zero, last.uncertainty
         if abs(clock - clock_zero - start) > SAME_BOOT_S:
             # A clock that was set back must not fold the session onto itself.
-            latest = max([last.start, *(t for t in (last.end, *(s.start for s in contents.steps)) if not math.isnan(t))])
+            latest = max(
+                [
+                    last.start,
+                    *(t for t in (last.end, *(s.start for s in contents.steps)) if not math.isnan(t)),
+                ]
+            )
             clock_zero, uncertainty = clock - max(start, latest + 1), uncertainty + UTC_UNCERTAINTY_S
-        contents.documents |= {name: text for name, text in log.documents.items() if name not in contents.documents}
+        contents.documents |= {
+            name: text for name, text in log.documents.items() if name not in contents.documents
+        }
     else:
         contents.attributes = {"started_utc": started, "clock_zero": clock}
         contents.documents = log.documents
     simulated = contents.attributes.get("simulated", False) or log.attributes["simulated"]
     contents.attributes |= {"status": "recovered"} | log.attributes | {"simulated": simulated}
     end = contents.attributes.pop("ended_at", math.nan) - clock_zero
-    contents.segments.append(ClockSegment(log.folder.name, clock - clock_zero, end, clock_zero, started, uncertainty))
-    contents.steps += [replace(s, start=s.start - clock_zero, end=s.end - clock_zero) for s in log.steps.values()]
+    contents.segments.append(
+        ClockSegment(log.folder.name, clock - clock_zero, end, clock_zero, started, uncertainty)
+    )
+    contents.steps += [
+        replace(s, start=s.start - clock_zero, end=s.end - clock_zero) for s in log.steps.values()
+    ]
     contents.responses += [replace(response, time=response.time - clock_zero) for response in log.responses]
     contents.events += [replace(event, time=event.time - clock_zero) for event in log.events]
     return clock_zero
@@ -87,4 +102,6 @@ def _add_segment(contents: Contents, log: LoggedSegment, target: Path) -> float:
 def _stretches(folder: Path, clock_zero: float) -> Iterator[Stretch]:
     for path in sorted(folder.glob(f"*{stream_journal.SUFFIX}")):
         if header := stream_journal.read_header(path):
-            yield Stretch(stream_journal.device_of(path), header, stream_journal.read_items(path, header), clock_zero)
+            yield Stretch(
+                stream_journal.device_of(path), header, stream_journal.read_items(path, header), clock_zero
+            )

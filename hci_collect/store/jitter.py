@@ -47,7 +47,9 @@ def grid_places(times: Floats, counter: Integers | None, modulus: int) -> Floats
     return np.concatenate([[0.0], np.cumsum(steps)])
 
 
-def smooth(times: Floats, places: Floats, nominal_rate: float, late_only: bool, breaks: list[int]) -> Smoothed | None:
+def smooth(
+    times: Floats, places: Floats, nominal_rate: float, late_only: bool, breaks: list[int]
+) -> Smoothed | None:
     """None if the stream is not really regular. `late_only` says that stamps are never early."""
     if len(times) < MIN_SAMPLES or not (period := _rough_period(times, places, nominal_rate)):
         return None
@@ -96,7 +98,9 @@ def _rough_period(times: Floats, places: Floats, nominal_rate: float) -> float:
     for seconds in (3, 0.2):  # Bursts bias a short lag, and frequent gaps a long one.
         lag = int(np.clip(seconds * len(times) / span, 1, len(times) // 3))
         first = np.arange(0, len(times) - lag, max(1, len(times) // 20_000))
-        estimates.append(float(np.median((times[first + lag] - times[first]) / (places[first + lag] - places[first]))))
+        estimates.append(
+            float(np.median((times[first + lag] - times[first]) / (places[first + lag] - places[first])))
+        )
     if not nominal_rate:
         return max(estimates[0], 0.0)
     if any(abs(estimate * nominal_rate - 1) < 0.1 for estimate in estimates):

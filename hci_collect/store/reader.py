@@ -1,11 +1,13 @@
 """Lazy access to a session file."""
 
 import bisect
+import dataclasses
 import io
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import h5py
 import numpy as np
@@ -13,9 +15,27 @@ from numpy.typing import NDArray
 
 from hci_collect.common.errors import UserError
 from hci_collect.store.datasets import DatasetFile, checksum, read_table
-from hci_collect.store.records import FORMAT_VERSION, ClockSegment, Event, Floats, Integers, Response, StepRow, StreamHeader
+from hci_collect.store.records import (
+    FORMAT_VERSION,
+    ClockSegment,
+    Event,
+    Floats,
+    Integers,
+    Response,
+    StepRow,
+    StreamHeader,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PARTS = ("steps", "responses", "events", "clock_segments", "streams", "protocol")
+
+
+def rows_table(rows: Sequence[Any], kind: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(map(vars, rows), columns=[column.name for column in dataclasses.fields(kind)])
 
 
 class StoredStream:
@@ -98,8 +118,12 @@ class SessionFile:
             self._file = h5py.File(path, "r")
             stored = dict(self._file.attrs)
         except (OSError, RuntimeError, KeyError) as error:
-            raise UserError(f"{path}: this is not a readable session ({error}). Restore it from a copy.") from None
-        self.attributes: dict[str, Any] = {k: v.item() if isinstance(v, np.generic) else v for k, v in stored.items()}
+            raise UserError(
+                f"{path}: this is not a readable session ({error}). Restore it from a copy."
+            ) from None
+        self.attributes: dict[str, Any] = {
+            k: v.item() if isinstance(v, np.generic) else v for k, v in stored.items()
+        }
         version = self.attributes.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             self.close()
@@ -139,6 +163,11 @@ class SessionFile:
     @cached_property
     def streams(self) -> dict[str, StoredStream]:
         return {name: StoredStream(group) for name, group in self._file["streams"].items()}
+
+    @property
+    def refused_scopes(self) -> list[str]:
+        asked = (response for response in self.responses if response.item.startswith("scope:"))
+        return [response.item.removeprefix("scope:") for response in asked if not response.value]
 
     @cached_property
     def _pauses(self) -> dict[int, list[float]]:

@@ -87,6 +87,22 @@ class StreamHeader:
         return self.content, tuple(self.channels), self.dtype, tuple(self.frame_size)
 
 
+def header_of_lsl(kind: str, rate: float, dtype: str, channels: list[list[str]]) -> StreamHeader:
+    """Each channel is its label, unit and type. Silence is normal for text, for markers and without a rate."""
+    labels, units, kinds = ([channel[part] for channel in channels] for part in range(3))
+    return StreamHeader(
+        content="text" if dtype == "str" else "numbers",
+        kind=kind,
+        channels=[label or f"ch{number}" for number, label in enumerate(labels, 1)],
+        nominal_rate=rate,
+        dtype=dtype,
+        units=units,
+        channel_kinds=kinds,
+        stamps="lsl",
+        continuous=dtype != "str" and rate > 0 and "marker" not in kind.lower(),
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Samples:
     """Samples that arrived together."""

@@ -36,7 +36,9 @@ class StreamWriter:
         self._last_time = -np.inf
         self._data: Appender | video.VideoJoiner
         if header.content == "video":
-            self._data = video.VideoJoiner(DatasetFile(growing_dataset(group, "video", np.uint8)), header.frame_size)
+            self._data = video.VideoJoiner(
+                DatasetFile(growing_dataset(group, "video", np.uint8)), header.frame_size
+            )
         else:
             dtype = TEXT if header.content == "text" else header.dtype
             self._data = Appender(group, "data", dtype, (len(header.channels),))
@@ -64,7 +66,11 @@ class StreamWriter:
         events, offsets, ends, arrivals, counters = [], [], [], [], []
         for item in stretch.items:
             if isinstance(item, Event):
-                events.append(replace(item, time=item.time - stretch.clock_zero, detail=f"{stretch.device}: {item.detail}"))
+                events.append(
+                    replace(
+                        item, time=item.time - stretch.clock_zero, detail=f"{stretch.device}: {item.detail}"
+                    )
+                )
             elif isinstance(item, ClockOffset):
                 offsets.append(item)
             elif len(item.stamps):

@@ -1,7 +1,7 @@
 """Builds a session file, reads it back, and only then puts it in place."""
 
 import bisect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,15 @@ import numpy as np
 from hci_collect.common.files import replacing
 from hci_collect.store.datasets import storable, write_table
 from hci_collect.store.reader import SessionFile
-from hci_collect.store.records import FORMAT_VERSION, NO_STEP, ClockSegment, Event, Response, StepRow, StreamHeader
+from hci_collect.store.records import (
+    FORMAT_VERSION,
+    NO_STEP,
+    ClockSegment,
+    Event,
+    Response,
+    StepRow,
+    StreamHeader,
+)
 from hci_collect.store.stream_writer import StreamWriter, Stretch
 
 LIBVER = ("v108", "v110")  # What MATLAB's and R's HDF5 can read; 1.8 lifts the size limit on attributes.
@@ -40,15 +48,15 @@ def write_session(
     contents: Contents,
     stretches: Iterable[Stretch] = (),
     earlier: SessionFile | None = None,
-    leave_out: frozenset[str] = frozenset(),
+    revise: Callable[[StreamHeader], StreamHeader | None] = lambda header: header,
 ) -> None:
-    """`earlier` gives the streams to start from, except those to `leave_out`. It is closed afterwards."""
+    """`earlier` gives the streams to start from, except those that `revise` turns down. It is closed afterwards."""
     with replacing(path) as draft:
         with h5py.File(draft, "w", libver=LIBVER) as file:
             streams = _Streams(file.create_group("streams"))
             for name, stream in earlier.streams.items() if earlier else ():
-                if name not in leave_out:
-                    streams.writer(name, stream.header).copy(stream.group)
+                if header := revise(stream.header):
+                    streams.writer(name, header).copy(stream.group)
             for stretch in stretches:
                 contents.events += streams.writer(stretch.device, stretch.header).add(stretch)
             streams.close()
@@ -93,7 +101,8 @@ def _close_open_ends(contents: Contents, streams: h5py.Group) -> None:
         end = max(time for time in signs if time < limit)
         contents.segments[index] = replace(segment, end=end)
         contents.steps = [
-            replace(step, end=end) if np.isnan(step.end) and step.start < limit else step for step in contents.steps
+            replace(step, end=end) if np.isnan(step.end) and step.start < limit else step
+            for step in contents.steps
         ]
 
 
@@ -112,5 +121,7 @@ def _write_contents(file: h5py.File, contents: Contents) -> None:
 
     write_table(file, "steps", StepRow, contents.steps)
     write_table(file, "responses", Response, contents.responses)
-    write_table(file, "events", Event, sorted(map(in_its_step, contents.events), key=lambda event: event.time))
+    write_table(
+        file, "events", Event, sorted(map(in_its_step, contents.events), key=lambda event: event.time)
+    )
     write_table(file, "clock_segments", ClockSegment, contents.segments)

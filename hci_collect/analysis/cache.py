@@ -1,0 +1,76 @@
+"""Each session's results, kept under the content of its file and the settings."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from hci_collect import __version__
+from hci_collect.analysis.faces import engine_for, export_of
+from hci_collect.analysis.session_results import Rows, SessionResults
+from hci_collect.analysis.settings import AnalysisSettings
+from hci_collect.common.files import make_private_folder, replacing
+
+
+def _digest(path: Path) -> str:
+    digest = xxhash.xxh3_128()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def read_entry(out: Path, name: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads((out / ".cache" / f"{name}.json").read_text(encoding="utf-8")))
+    except (OSError, ValueError):
+        return {}
+
+
+class CachedSession:
+    def __init__(self, out: Path, name: str, path: Path, settings: AnalysisSettings) -> None:
+        self.name, self.path = name, path
+        self._entry_file, self._scores_file = (
+            out / ".cache" / f"{name}{suffix}" for suffix in (".json", ".npz")
+        )
+        self.frames_file = out / "frames" / f"{name}.csv"
+        self._entry = read_entry(out, name)
+        status = path.stat()
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]  # Unchanged, it need not be read.
+        content = self._entry["content"] if self._entry.get("stamp") == stamp else _digest(path)
+        if settings.other_tool:
+            scorer: Any = _digest(export_of(path, settings.other_tool))
+        else:
+            scorer = (
+                [model.digest for model in engine_for(settings.face, None).models],
+                settings.face.landmarks,
+                settings.face.fps,
+            )
+        face_key = repr((__version__, content, scorer, settings.camera))
+        key = repr((face_key, sorted(settings.channels.items()), settings.gru and _digest(settings.gru)))
+        self._keys = {"stamp": stamp, "content": content, "face_key": face_key, "key": key}
+
+    @property
+    def rows(self) -> Rows | None:
+        is_whole = self.frames_file.exists() or not self._entry.get("has_frames")
+        return self._entry["rows"] if self._entry.get("key") == self._keys["key"] and is_whole else None
+
+    @property
+    def face_scores(self) -> bytes:
+        is_valid = self._entry.get("face_key") == self._keys["face_key"] and self._scores_file.exists()
+        return self._scores_file.read_bytes() if is_valid else b""
+
+    def store(self, results: SessionResults) -> None:
+        self._entry = self._keys | {"rows": results.rows, "has_frames": bool(results.frames_csv)}
+        self._entry_file.unlink(missing_ok=True)  # It comes back last, and vouches for the other two.
+        self.frames_file.unlink(missing_ok=True)
+        for path, content in (
+            (self._scores_file, results.face_scores),
+            (self.frames_file, results.frames_csv),
+            (self._entry_file, json.dumps(self._entry).encode()),
+        ):
+            if content:
+                make_private_folder(path.parent)
+                with replacing(path) as draft:
+                    draft.write_bytes(content)

@@ -1,0 +1,67 @@
+"""A session's face scores, with each frame at its own time."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from hci_collect.analysis.settings import AnalysisSettings
+from hci_collect.common.errors import UserError, suggest
+from hci_collect.common.progress import Progress, silent
+from hci_collect.face import Scores
+from hci_collect.face.engine import FaceEngine, joined
+from hci_collect.face.frames import Video
+from hci_collect.store.reader import SessionFile, StoredStream
+
+engine_for = functools.lru_cache(maxsize=1)(FaceEngine)
+
+
+def face_streams(file: SessionFile, camera: str | None) -> list[StoredStream]:
+    """One camera, with the streams that it began when it came back at another size."""
+    cameras = [s for s in file.streams.values() if s.header.content == "video" and s.header.kind != "Screen"]
+    names = [stream.name.partition(".")[0] for stream in cameras]
+    if camera and names and camera not in names:
+        raise UserError(f'{file.path}: there is no camera "{camera}". {suggest(camera, names)}')
+    chosen = camera or min(names, key=lambda name: "face" not in name.lower(), default="")
+    return [stream for stream, name in zip(cameras, names, strict=True) if name == chosen and len(stream)]
+
+
+def export_of(session: Path, folder: Path) -> Path:
+    found = sorted(
+        path
+        for path in folder.iterdir()
+        if path.name.startswith(session.stem) and path.suffix.lower() in (".csv", ".txt", ".tsv")
+    )
+    if len(found) != 1:
+        raise UserError(
+            f"{folder} holds {len(found)} exports whose name starts with {session.stem}. Keep exactly one."
+        )
+    return found[0]
+
+
+def face_scores(
+    file: SessionFile,
+    settings: AnalysisSettings,
+    threads: int | None = None,
+    progress: Progress = silent,
+    keep_mesh: bool = False,
+) -> Scores:
+    """Empty without a camera."""
+    batches = []
+    for stream in face_streams(file, settings.camera)[: 1 if settings.other_tool else None]:
+        video, times = Video(f"{file.path} ({stream.name})", stream.video), stream.times()
+        if settings.other_tool:
+            from hci_collect.interop.face_tools import on_frames_of, read_export
+
+            export = export_of(file.path, settings.other_tool)
+            scored = iter([on_frames_of(read_export(export), video.times, export)])
+        else:
+            scored = engine_for(settings.face, threads).follow(video.frames(video.sample(settings.face.fps)))
+        for scores in scored:
+            batches.append(
+                joined([scores | {"time": times[scores["frame"]]}], () if keep_mesh else ("mesh",))
+            )
+            progress(scores["frame"][-1] / len(times))
+    scores = joined(batches, ())
+    order = np.argsort(scores.get("time", []), kind="stable")
+    return {name: values[order] for name, values in scores.items()}

@@ -1,0 +1,1 @@
+"""Features of the body's signals per task. None is computed across a gap."""

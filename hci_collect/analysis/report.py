@@ -1,0 +1,70 @@
+"""One offline HTML page of text, tables and figures."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup
+
+from hci_collect import __version__
+from hci_collect.common.files import replacing
+
+MAX_ROWS = 60
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("hci_collect.analysis"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float):
+        return (
+            f"{value:.0f}"
+            if abs(value) >= 100 or value.is_integer()
+            else f"{value:.1f}"
+            if abs(value) >= 10
+            else f"{value:.2f}"
+        )
+    return str(value)
+
+
+class Report:
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        self._title, self._subtitle = title, subtitle
+        self._blocks: list[dict[str, Any]] = []
+        self._figures: dict[str, str] = {}
+
+    def heading(self, text: str) -> None:
+        self._blocks.append({"kind": "heading", "text": text})
+
+    def text(self, text: str, is_warning: bool = False) -> None:
+        self._blocks.append({"kind": "warning" if is_warning else "text", "text": text})
+
+    def table(self, table: pd.DataFrame, whole_in: str = "") -> None:
+        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
+        rows = [[_cell(value) for value in row] for row in table.head(MAX_ROWS).itertuples(index=False)]
+        more = (
+            f"The first {MAX_ROWS} of {len(table)} rows. {whole_in and f'All are in {whole_in}.'}"
+            if len(table) > MAX_ROWS
+            else ""
+        )
+        self._blocks.append(
+            {"kind": "table", "columns": list(table.columns), "numeric": numeric, "rows": rows, "more": more}
+        )
+
+    def figure(self, name: str, svg: str, caption: str) -> None:
+        self._figures[name] = svg
+        self._blocks.append({"kind": "figure", "svg": Markup(svg), "text": caption, "name": name})
+
+    def write(self, folder: Path) -> Path:
+        for name, svg in self._figures.items():
+            (folder / "figures").mkdir(mode=0o700, exist_ok=True)
+            (folder / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
+        page = TEMPLATES.get_template("report.html").render(
+            title=self._title, subtitle=self._subtitle, blocks=self._blocks, version=__version__
+        )
+        with replacing(folder / "report.html") as draft:
+            draft.write_text(page, encoding="utf-8")
+        return folder / "report.html"

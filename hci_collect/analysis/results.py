@@ -1,0 +1,116 @@
+"""A folder of results: tables, report, and the record of how they were made."""
+
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from hci_collect import __version__
+from hci_collect.analysis.batch import analyse_sessions
+from hci_collect.analysis.cache import read_entry
+from hci_collect.analysis.faces import engine_for
+from hci_collect.analysis.selection import Selection, select_sessions
+from hci_collect.analysis.session_results import Rows
+from hci_collect.analysis.settings import AnalysisSettings
+from hci_collect.analysis.study_report import study_report
+from hci_collect.analysis.study_tables import Tables, study_tables
+from hci_collect.common.errors import UserError, suggest
+from hci_collect.common.outputs import claim_folder
+from hci_collect.common.progress import Progress, silent
+from hci_collect.common.spreadsheet import write_csv
+from hci_collect.face.action_units import MEASURED
+from hci_collect.face.downloads import digest
+from hci_collect.store.reader import SessionFile
+
+RECORD = "settings.json"
+
+
+@dataclass(frozen=True)
+class Results:
+    tables: Tables
+    report: Path
+    damaged: list[str]
+    sessions: dict[str, Path]
+
+
+def analyse(
+    path: Path,
+    out: Path,
+    settings: AnalysisSettings,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Results:
+    selection = select_sessions(path)
+    _check_channels(selection, settings)
+    engine = None if settings.other_tool else engine_for(settings.face, None)
+    models = engine.provenance if engine else {}
+    if settings.gru:
+        from hci_collect.face.gru import AffectModel
+
+        AffectModel.load(settings.gru)
+        models |= {"gru": digest(settings.gru.read_bytes())}
+    claim_folder(out, "results", selection.study)
+    results = analyse_sessions(selection, out, settings, scheduler, progress)
+    if not results:
+        raise UserError(*selection.damaged)
+    record = {
+        "study": selection.study,
+        "sessions": list(results),
+        "left_out": selection.exclusions,
+        "models": models,
+        "arousal_units": MEASURED if engine and engine.has_landmarks else None,
+        "fps": settings.face.fps,
+        **{name: getattr(settings, name) for name in ("camera", "channels", "min_face_coverage")},
+        "versions": {"hci-collect": __version__}
+        | {name: version(name) for name in ("neurokit2", "mne", "numpy", "scipy")},
+    }
+    return Results(*_write(out, results, record), selection.damaged, selection.sessions)
+
+
+def _check_channels(selection: Selection, settings: AnalysisSettings) -> None:
+    """An override with a typing mistake would silently do nothing."""
+    unmatched, known = set(settings.channels), set[str]()
+    for path in selection.sessions.values():
+        if not unmatched:
+            return
+        with SessionFile(path) as file:
+            known |= {
+                *file.streams,
+                *(f"{name}/{channel}" for name, s in file.streams.items() for channel in s.header.channels),
+            }
+        unmatched -= {name.lower() for name in known}
+    if unmatched:
+        raise UserError(
+            *(
+                f'No session has a channel "{name}". {suggest(name, sorted(known))}'
+                for name in sorted(unmatched)
+            )
+        )
+
+
+def _write(out: Path, results: dict[str, Rows], record: dict[str, Any]) -> tuple[Tables, Path]:
+    tables = study_tables(list(results.values()), record["left_out"], record["min_face_coverage"])
+    for name, table in tables.items():
+        write_csv(table, out / f"{name}.csv", float_format="%.10g")
+    for stale in [
+        *out.glob("figures/*.svg"),
+        *(path for path in out.glob("frames/*.csv") if path.stem not in results),
+    ]:
+        stale.unlink()
+    (out / RECORD).write_text(json.dumps(record, indent=2, ensure_ascii=False), encoding="utf-8")
+    return tables, study_report(tables, results, record).write(out)
+
+
+def rebuild_without(out: Path, participant: str) -> bool:
+    """Write the results again from the others' cached rows. False if that leaves nothing to write."""
+    try:
+        record = json.loads((out / RECORD).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return False
+    record["sessions"] = [name for name in record["sessions"] if name.rpartition("_")[0] != participant]
+    record["left_out"] = [row for row in record["left_out"] if row["participant"] != participant]
+    entries = {name: read_entry(out, name) for name in record["sessions"]}
+    if can_rebuild := bool(entries) and all(entries.values()):
+        _write(out, {name: entry["rows"] for name, entry in entries.items()}, record)
+    return can_rebuild

@@ -1,0 +1,72 @@
+"""Which of a folder's sessions belong in one analysis, and why the others do not."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hci_collect.common.errors import UserError
+from hci_collect.store.paths import find_recordings, find_sessions
+from hci_collect.store.reader import SessionFile
+
+
+@dataclass
+class Selection:
+    study: str = ""
+    sessions: dict[str, Path] = field(default_factory=dict)  # By participant and session, as in `P07_01`.
+    exclusions: list[dict[str, Any]] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
+
+    def exclude(self, path: Path, reason: str, is_damage: bool = False) -> None:
+        participant, _, session = path.stem.rpartition("_")
+        who = (
+            {"participant": participant, "session": int(session)}
+            if session.isdecimal()
+            else {"participant": path.stem}
+        )
+        # Results may be shared, so they name the file without its folders.
+        self.exclusions.append(
+            who
+            | {
+                "what": "session",
+                "reason": reason.replace(str(path.absolute()), path.name).replace(str(path), path.name),
+            }
+        )
+        self.damaged += [reason] if is_damage else []
+
+
+def select_sessions(path: Path) -> Selection:
+    selection, found = Selection(), {}
+    for file in find_sessions(path):
+        try:
+            with SessionFile(file) as session:
+                found[file] = session.attributes
+        except UserError as error:
+            selection.exclude(file, str(error), is_damage=True)
+    for interrupted in find_recordings(path) if path.is_dir() else ():
+        selection.exclude(
+            interrupted.recording, 'running or interrupted; "hci-collect recover" makes it a session file'
+        )
+    if not found:
+        reasons = [f"{row['participant']}: {row['reason']}" for row in selection.exclusions]
+        raise UserError(
+            *reasons, f"{path}: no readable session (.h5) was found here. Name the folder that run wrote to."
+        )
+    any_real = not all(attributes["simulated"] for attributes in found.values())
+    for file in [file for file, attributes in found.items() if any_real and attributes["simulated"]]:
+        selection.exclude(file, "simulated, beside real sessions")
+        del found[file]
+    studies = Counter(attributes["study"] for attributes in found.values())
+    if len(studies) > 1:
+        raise UserError(
+            f"{path} holds sessions of several studies ({', '.join(studies)}). Name the folder of one."
+        )
+    (selection.study,) = studies
+    for file, attributes in sorted(found.items(), key=lambda item: -item[0].stat().st_size):
+        name = f"{attributes['participant']}_{attributes['session']:02}"
+        if name in selection.sessions:
+            selection.exclude(file, f"a second file of session {name}; the larger one is used")
+        selection.sessions.setdefault(name, file)
+    order = {file: number for number, file in enumerate(found)}
+    selection.sessions = dict(sorted(selection.sessions.items(), key=lambda item: order[item[1]]))
+    return selection

@@ -1,0 +1,36 @@
+"""Stretches of time, as (start, end) pairs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hci_collect.store.reader import StoredStream
+from hci_collect.store.records import Floats
+
+Span = tuple[float, float]
+
+
+def flowing(stream: StoredStream) -> Floats:
+    """Where the stream has no gap. Each sample stands for half an interval on either side."""
+    if not stream.span:
+        return np.empty((0, 2))
+    half = 0.5 / stream.rate if stream.rate else 0.0
+    spans: Floats = np.array([stream.span[0], *stream.gaps.ravel(), stream.span[1]]).reshape(-1, 2)
+    return spans + np.array([-half, half])
+
+
+def overlap(spans: Sequence[Span], others: Floats) -> list[Span]:
+    found = []
+    for start, end in spans:
+        cut = others[(others[:, 1] > start) & (others[:, 0] < end)].clip(start, end)
+        found += [(first, last) for first, last in cut.tolist() if last > first]
+    return found
+
+
+def length(spans: Sequence[Span]) -> float:
+    return sum(end - start for start, end in spans)
+
+
+def within(times: Floats, spans: Sequence[Span]) -> np.ndarray[tuple[int], np.dtype[np.int64]]:
+    """The indices of the sorted times that lie in any [start, end)."""
+    return np.concatenate([np.arange(*np.searchsorted(times, span)) for span in spans] or [np.arange(0)])

@@ -1,0 +1,56 @@
+"""A stream at chosen times. What falls in a gap stays empty."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hci_collect.common.errors import UserError
+from hci_collect.store.reader import StoredStream
+from hci_collect.store.records import Floats
+
+
+def own_grid(stream: StoredStream, start: float = -np.inf, end: float = np.inf) -> tuple[Floats, float]:
+    """Even times at the measured rate, and that rate. The declared rate would shift late events."""
+    times, rate = stream.times(stream.rows(start, end)), stream.rate or stream.header.nominal_rate or 1.0
+    if not len(times):
+        return times, rate
+    return times.min() + np.arange(round(float(np.ptp(times)) * rate) + 1) / rate, rate
+
+
+def is_recorded(stream: StoredStream, times: Floats) -> NDArray[np.bool_]:
+    """Whether a time lies within half an interval of a stretch without gaps."""
+    if not stream.span:
+        return np.zeros(len(times), bool)
+    half = 0.501 / stream.rate if stream.rate else 1e-9
+    edges = np.array([stream.span[0], *stream.gaps.ravel(), stream.span[1]]).reshape(-1, 2) + np.array(
+        [-half, half]
+    )
+    return np.asarray(np.searchsorted(np.maximum.accumulate(edges.ravel()), times, side="right") % 2 == 1)
+
+
+def sample_at(stream: StoredStream, times: Floats, interpolate: bool) -> NDArray[Any]:
+    """Times × channels: the nearest sample, or the line between the two around."""
+    if stream.header.content != "numbers" or not stream.header.continuous:
+        raise UserError(
+            f'"{stream.name}" is not a continuous signal, so it has no value between its samples.'
+        )
+    result = np.full((len(times), len(stream.header.channels)), np.nan)
+    if not (known := is_recorded(stream, times)).any():
+        return result
+    wanted, reach = times[known], 1 + 3 / (stream.rate or 1)
+    rows = stream.rows(wanted.min() - reach, wanted.max() + reach)
+    own, values = stream.times(rows), stream.values(rows)
+    if not isinstance(rows, slice):
+        own, values = np.sort(own), values[np.argsort(own)]
+    place = np.interp(wanted, own, np.arange(len(own)))
+    nearest = np.round(place).astype(int)
+    if not interpolate:
+        result[known] = values[nearest]
+        return result
+    before = place.astype(int)
+    after = np.minimum(before + 1, len(own) - 1)
+    across_gap = np.isin(own[before], stream.gaps[:, 0])
+    before, after = np.where(across_gap, nearest, before), np.where(across_gap, nearest, after)
+    result[known] = values[before] + (place % 1)[:, None] * (values[after].astype(float) - values[before])
+    return result

@@ -1,0 +1,124 @@
+"""Who sits which plan: a new session, or what is left of an interrupted one."""
+
+import importlib.metadata
+import platform
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from hci_collect import __version__
+from hci_collect.common.errors import UserError
+from hci_collect.protocol.model import Protocol
+from hci_collect.protocol.plan import Plan, make_plan, personalised
+from hci_collect.store.paths import SessionPaths, find_sessions
+from hci_collect.store.reader import SessionFile
+from hci_collect.store.records import StepRow
+from hci_collect.study import register
+
+PLAN = "plan.json"
+_LIBRARIES = ("psychopy-lib", "pylsl", "h5py", "av", "numpy")
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    plan: Plan
+    attributes: dict[str, Any]
+    earlier_steps: list[StepRow] = field(default_factory=list)
+    segment_number: int = 1
+    refused_scopes: list[str] = field(default_factory=list)
+
+
+def software_versions() -> str:
+    versions = [f"hci-collect {__version__}", f"Python {platform.python_version()}", platform.system()]
+    for name in _LIBRARIES:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions.append(f"{name} {importlib.metadata.version(name)}")
+    return ", ".join(versions)
+
+
+def refuse_existing(paths: SessionPaths, participant: str, session: int) -> None:
+    if paths.recording.exists():
+        raise UserError(
+            f"{paths.recording}: session {session} of {participant} already exists, and was interrupted. "
+            'Continue it with --resume, or keep it as it is with "hci-collect recover".'
+        )
+    if paths.file.exists():
+        raise UserError(
+            f"{paths.file}: session {session} of {participant} already exists, and is never overwritten. Use another "
+            f"--participant, --session {session + 1} for a repeat visit, or --resume if it is unfinished."
+        )
+
+
+def enrol(
+    protocol: Protocol, paths: SessionPaths, participant: str, session: int, simulated: bool
+) -> Enrolment:
+    refuse_existing(paths, participant, session)
+    with register.editing(paths.file.parent) as known:
+        known.check_name(participant)
+        slot = known.pool(simulated)[participant] = known.slot_for(participant, simulated)
+    seed = secrets.randbelow(2**31) if protocol.settings.seed is None else protocol.settings.seed
+    plan = make_plan(protocol, seed, slot)
+    attributes = {
+        "study": protocol.settings.name,
+        "participant": participant,
+        "session": session,
+        "seed": seed,
+        "slot": slot,
+        "group": plan.group,
+        "protocol_fingerprint": protocol.fingerprint,
+        "recording_id": secrets.token_hex(16),
+        "simulated": simulated,
+        "software": software_versions(),
+    }
+    return Enrolment(
+        personalised(plan, {"participant": participant, "session": str(session), "group": plan.group}),
+        attributes,
+    )
+
+
+def release_slot(paths: SessionPaths, participant: str) -> None:
+    """If nothing of the participant was ever stored."""
+    stored = (p for p in paths.file.parent.iterdir() if p.suffix in (".h5", ".recording"))
+    if not any(path.stem.rpartition("_")[0] == participant for path in stored):
+        with register.editing(paths.file.parent) as known:
+            known.slots.pop(participant, None)
+            known.simulated_slots.pop(participant, None)
+
+
+def reopen(paths: SessionPaths, simulated: bool) -> Enrolment:
+    if paths.recording.exists():
+        from hci_collect.store.finalise import finalise
+
+        finalise(paths)
+    if not paths.file.exists():
+        raise UserError(
+            f"{paths.file}: there is no such session to resume. Check --participant, --session and --out."
+        )
+    with SessionFile(paths.file) as file:
+        if file.attributes["status"] == "complete":
+            raise UserError(f"{paths.file}: this session is complete. Use --session for a repeat visit.")
+        if simulated and not file.attributes["simulated"]:
+            raise UserError(
+                f"{paths.file} is a real session. Resume it without --autopilot, --speed or simulated devices."
+            )
+        attributes = {"recording_id": file.attributes["recording_id"], "simulated": simulated}
+        plan = Plan.from_json(file.documents()[PLAN])
+        return Enrolment(plan, attributes, file.steps, len(file.segments) + 1, file.refused_scopes)
+
+
+def protocol_changes(protocol: Protocol, paths: SessionPaths, simulated: bool) -> Iterator[str]:
+    differing = []
+    for path in find_sessions(paths.file.parent):
+        with suppress(UserError), SessionFile(path) as file:
+            same_kind = file.attributes["simulated"] == simulated
+            if (
+                same_kind
+                and file.attributes.get("protocol_fingerprint", protocol.fingerprint) != protocol.fingerprint
+            ):
+                differing.append(path.stem)
+    if paths.file.stem in differing:
+        yield "it has changed since this session began. The session goes on with the plan that it began with."
+    elif differing:
+        yield f"it has changed since {len(differing)} earlier session(s), such as {differing[-1]}. Check that this is meant."

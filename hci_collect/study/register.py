@@ -1,0 +1,89 @@
+"""A study's register: who holds which order slot, and who has withdrawn."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from hci_collect.common.errors import UserError
+from hci_collect.common.files import replacing
+
+NAME = "study.json"
+
+
+@dataclass
+class Register:
+    slots: dict[str, int] = field(default_factory=dict)
+    simulated_slots: dict[str, int] = field(default_factory=dict)  # Rehearsals take no real person's order.
+    withdrawn: dict[str, str] = field(default_factory=dict)  # The date of each withdrawal.
+    copies: dict[str, Any] = field(default_factory=dict)  # Exports and results, for a withdrawal to find.
+
+    @property
+    def everyone(self) -> list[str]:
+        return [*self.slots, *self.simulated_slots, *self.withdrawn]
+
+    def pool(self, simulated: bool) -> dict[str, int]:
+        return self.simulated_slots if simulated else self.slots
+
+    def slot_for(self, participant: str, simulated: bool) -> int:
+        """Their own, or else the lowest free one, so that a replacement takes a withdrawn person's."""
+        pool = self.pool(simulated)
+        taken = set(pool.values())
+        return pool.get(participant) or next(slot for slot in itertools.count(1) if slot not in taken)
+
+    def check_name(self, participant: str) -> None:
+        for known in self.everyone:
+            if known.casefold() != participant.casefold():
+                continue
+            if known in self.withdrawn:
+                raise UserError(
+                    f"{known} has withdrawn, and the name is not used again. Use {self.next_pseudonym()}."
+                )
+            if known != participant:
+                raise UserError(
+                    f'"{participant}" differs from "{known}" only in case. Type it the same way, or use another.'
+                )
+
+    def next_pseudonym(self) -> str:
+        numbered = [m for name in self.everyone if (m := re.fullmatch(r"(.*?)(\d+)", name))]
+        real = [match for match in numbered if match[0] not in self.simulated_slots]
+        prefix, width = (real[-1][1], len(real[-1][2])) if real else ("P", 2)
+        return f"{prefix}{1 + max((int(m[2]) for m in numbered if m[1] == prefix), default=0):0{width}}"
+
+
+def read_register(folder: Path) -> Register:
+    path = folder / NAME
+    try:
+        return Register(**json.loads(path.read_text(encoding="utf-8"))) if path.exists() else Register()
+    except (ValueError, TypeError):
+        raise UserError(f"{path}: the study's register is damaged. Restore it from a copy.") from None
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[Register]:
+    lock = folder / ".study.lock"
+    with filelock.FileLock(lock, mode=0o600):
+        register = read_register(folder)
+        yield register
+        if register == Register():
+            (folder / NAME).unlink(missing_ok=True)
+            with suppress(OSError):
+                lock.unlink()
+        else:
+            with replacing(folder / NAME) as draft:
+                draft.write_text(json.dumps(asdict(register), indent=2, ensure_ascii=False), encoding="utf-8")
+
+
+def note_copy(sessions: dict[str, Path], out: Path, kind: str) -> None:
+    """Remember where these sessions' data went. A study folder that is read-only cannot, and need not."""
+    for folder in {path.parent for path in sessions.values()}:
+        participants = {name.rpartition("_")[0] for name, path in sessions.items() if path.parent == folder}
+        with suppress(OSError), editing(folder) as known:
+            entry = known.copies.setdefault(str(out.absolute()), {"kind": kind, "participants": []})
+            entry["participants"] = sorted(participants.union(entry["participants"]))

@@ -1,0 +1,240 @@
+"""The objects that `open_session` and `open_study` give."""
+
+from __future__ import annotations
+
+import html
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from hci_collect.analysis.sam import Ratings
+from hci_collect.analysis.selection import select_sessions
+from hci_collect.analysis.steps import CONDITION, Steps
+from hci_collect.analysis.verdict import Check, judge
+from hci_collect.common.errors import UserError, suggest
+from hci_collect.store.reader import SessionFile, rows_table
+from hci_collect.store.records import Event, Response, StepRow
+from hci_collect.study.stream import Stream
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class _Window:
+    """The streams of a session between two times."""
+
+    def __init__(self, file: SessionFile, start: float, end: float) -> None:
+        self._file, self._window = file, (start, end)
+
+    @property
+    def streams(self) -> dict[str, Stream]:
+        return {name: self.stream(name) for name in self._file.streams}
+
+    def stream(self, name: str) -> Stream:
+        if name not in self._file.streams:
+            raise UserError(
+                f'{self._file.path.name} has no stream "{name}". {suggest(name, self._file.streams)}'
+            )
+        return Stream(self._file, self._file.streams[name], *self._window)
+
+    def to_pandas(self, rate: float, streams: Sequence[str] | None = None) -> pd.DataFrame:
+        """Signals on one time grid, as columns `stream/channel`. Gaps stay empty, and nothing is filtered."""
+        import pandas as pd
+
+        stored = self._file.streams
+        signals = [
+            name for name, s in stored.items() if s.header.content == "numbers" and s.header.continuous
+        ]
+        start, end = max(self._window[0], 0.0), min(self._window[1], self._file.segments[-1].end)
+        times = pd.Index(np.arange(start, end, 1 / rate), name="time")
+        chosen = [self.stream(name) for name in streams or signals]
+        parts = [
+            pd.DataFrame(s.at(times), times, [f"{s.name}/{channel}" for channel in s.channels])
+            for s in chosen
+        ]
+        return pd.concat(parts, axis=1) if parts else pd.DataFrame(index=times)
+
+
+class Task(_Window):
+    """One attempt at an observed step: a task, rest, picture, video, sound, trace or python step."""
+
+    def __init__(self, steps: Steps, row: StepRow) -> None:
+        super().__init__(steps.file, row.start, row.end)
+        self.name, self.kind, self.step_id, self.attempt = row.name, row.kind, row.step_id, row.attempt
+        self.start, self.end, self.ended_by, self.stimulus = row.start, row.end, row.ended_by, row.stimulus
+        self.variables: dict[str, str] = json.loads(row.variables)
+        self.ratings: Ratings = steps.ratings(row)
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name} (attempt {self.attempt}): {self.start:.1f} to {self.end:.1f} s, {self.ratings}>"
+
+
+class Session(_Window):
+    """One sitting. Times are in seconds of the session."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+        super().__init__(SessionFile(self.path), -np.inf, np.inf)
+        self.attributes: dict[str, Any] = self._file.attributes
+        self.study: str = self.attributes["study"]
+        self.participant: str = self.attributes["participant"]
+        self.session: int = self.attributes["session"]
+        self.status: str = self.attributes["status"]
+        self.simulated: bool = self.attributes["simulated"]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __repr__(self) -> str:
+        state = self.status + (", simulated" if self.simulated else "")
+        return f"<Session {self.session} of {self.participant} in {self.study} ({state}): streams {', '.join(self._file.streams) or 'none'}>"
+
+    def _repr_html_(self) -> str:
+        streams = "".join(f"<li>{html.escape(repr(stream)[8:-1])}</li>" for stream in self.streams.values())
+        return f"<b>{html.escape(repr(self)[1:-1])}</b><ul>{streams}</ul>{self.ratings.to_html(max_rows=20, na_rep='')}"
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return Steps(self._file)
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        return rows_table(self._file.steps, StepRow)
+
+    @property
+    def responses(self) -> pd.DataFrame:
+        return rows_table(self._file.responses, Response)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        return rows_table(self._file.events, Event)
+
+    @property
+    def quality(self) -> pd.DataFrame:
+        """The verdict for each task and stream."""
+        return rows_table(judge(self._file).checks, Check)
+
+    @property
+    def ratings(self) -> pd.DataFrame:
+        """The columns of `tasks.csv` that need no analysis: a row per observed step and attempt."""
+        import pandas as pd
+
+        table = pd.DataFrame(map(self._steps.task_row, self._steps.observed))
+        return table.rename(
+            columns=lambda name: name.replace(
+                CONDITION, "condition_" if name.removeprefix(CONDITION) in table else ""
+            )
+        )
+
+    @property
+    def tasks(self) -> list[Task]:
+        """The last finished attempt at each observed step."""
+        return [Task(self._steps, row) for row in self._steps.observed if row.step_id in self._steps.counted]
+
+    def task(self, name: str | int, attempt: int | None = None) -> Task:
+        """By name or by `step_id`. Without `attempt`, the last finished one, or else the last."""
+        steps = self._steps
+        rows = [
+            row
+            for row in steps.observed
+            if name in (row.name, row.step_id) and attempt in (None, row.attempt)
+        ]
+        if not rows:
+            which = f'"{name}"' + (f" with attempt {attempt}" if attempt else "")
+            raise UserError(
+                f"{self.path.name} has no task {which}. {suggest(str(name), (row.name for row in steps.observed))}"
+            )
+        if len({row.plan_index for row in rows}) > 1:
+            raise UserError(
+                f'Several steps are called "{name}". Take them from .tasks, or give a step_id such as {rows[0].step_id}.'
+            )
+        return Task(steps, max(rows, key=lambda row: (row.step_id in steps.counted, row.step_id)))
+
+
+class Study:
+    """The sessions under a folder. Simulated ones are left out where there are real ones."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.path = Path(path)
+        selection = select_sessions(self.path)
+        self.name: str = selection.study
+        self.paths: dict[str, Path] = selection.sessions
+        self.left_out: list[dict[str, Any]] = selection.exclusions
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __iter__(self) -> Iterator[Session]:
+        return map(Session, self.paths.values())
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name}: {len(self.participants)} participants, {len(self)} sessions, {len(self.left_out)} left out>"
+
+    def _repr_html_(self) -> str:
+        return f"<b>{html.escape(repr(self)[1:-1])}</b>{self.sessions.to_html(max_rows=20)}"
+
+    @property
+    def participants(self) -> list[str]:
+        return list(dict.fromkeys(name.rpartition("_")[0] for name in self.paths))
+
+    def session(self, participant: str, number: int = 1) -> Session:
+        if (name := f"{participant}_{number:02}") not in self.paths:
+            raise UserError(
+                f"{self.name} has no session {number} of {participant}. {suggest(name, self.paths)}"
+            )
+        return Session(self.paths[name])
+
+    @property
+    def sessions(self) -> pd.DataFrame:
+        import pandas as pd
+
+        shown = ("participant", "session", "group", "status", "simulated", "started_utc")
+        return pd.DataFrame({name: session.attributes.get(name) for name in shown} for session in self)
+
+    def _stacked(self, table: str) -> pd.DataFrame:
+        import pandas as pd
+
+        stacked = pd.concat(
+            [getattr(s, table).assign(participant=s.participant, session=s.session) for s in self],
+            ignore_index=True,
+        )
+        return stacked[list(dict.fromkeys(["participant", "session", *stacked.columns]))]
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        return self._stacked("steps")
+
+    @property
+    def responses(self) -> pd.DataFrame:
+        return self._stacked("responses")
+
+    @property
+    def ratings(self) -> pd.DataFrame:
+        return self._stacked("ratings")
+
+    def analyze(
+        self,
+        out: str | PathLike[str],
+        fps: float | None = None,
+        landmarks: bool = False,
+        models: Sequence[str] = ("builtin",),
+        channels: Sequence[str] = (),
+        scheduler: str | None = None,
+    ) -> dict[str, pd.DataFrame]:
+        """What the `analyze` command does. Returns its tables by name, such as `tasks` and `by_task`."""
+        from hci_collect.study.analysing import analyse_study, analysis_settings
+
+        return analyse_study(
+            self.path, Path(out), analysis_settings(fps, landmarks, models, channels), scheduler
+        ).tables

@@ -1,0 +1,75 @@
+"""Where each participant of a study stands."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hci_collect.analysis.verdict import judge
+from hci_collect.common.errors import UserError
+from hci_collect.runner.desk import NotRunning, ask
+from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions
+from hci_collect.store.reader import SessionFile
+from hci_collect.study import register
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    participant: str
+    session: int
+    status: str  # A session file's, or running, interrupted, damaged or withdrawn.
+    verdict: str = ""
+    simulated: bool = False
+    started: str = ""
+    problem: str = ""
+
+
+def running_sessions(folder: Path) -> list[SessionPaths]:
+    running = []
+    for live in sorted(folder.rglob(".*.live")):
+        try:
+            ask(live, "status")
+        except NotRunning:
+            continue
+        running.append(SessionPaths(live.with_name(f"{live.stem[1:]}.h5")))
+    return running
+
+
+def _by_name(file: Path, status: str, problem: str = "") -> Standing:
+    participant, _, number = file.stem.rpartition("_")
+    return Standing(
+        file.stem, participant or file.stem, int(number) if number.isdecimal() else 0, status, problem=problem
+    )
+
+
+def _of_file(path: Path, verify: bool) -> Standing:
+    try:
+        with SessionFile(path) as file:
+            if verify:
+                file.verify()
+            who, verdict = file.attributes, "good" if judge(file).is_good else "check"
+            return Standing(
+                path.stem,
+                who["participant"],
+                who["session"],
+                who["status"],
+                verdict,
+                who["simulated"],
+                who["started_utc"],
+            )
+    except UserError as error:
+        return _by_name(path, "damaged", str(error))
+
+
+def standings(folder: Path, verify: bool = False) -> list[Standing]:
+    found = {path: _of_file(path, verify) for path in find_sessions(folder)}
+    found |= {paths.file: _by_name(paths.file, "interrupted") for paths in find_recordings(folder)}
+    found |= {paths.file: _by_name(paths.file, "running") for paths in running_sessions(folder)}
+    withdrawn = [register.read_register(path.parent).withdrawn for path in folder.rglob(register.NAME)]
+    return [
+        *found.values(),
+        *(
+            Standing(name, name, 0, "withdrawn", started=date)
+            for dates in withdrawn
+            for name, date in dates.items()
+        ),
+    ]

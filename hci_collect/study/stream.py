@@ -1,0 +1,131 @@
+"""A stream of a session, or a part of it. Nothing is read until it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hci_collect.interop.grid import is_recorded, sample_at
+from hci_collect.store.reader import SessionFile, StoredStream
+from hci_collect.store.records import Floats, Integers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hci_collect.face.frames import Video
+
+
+class Stream:
+    """Times are in seconds of the session."""
+
+    def __init__(
+        self, file: SessionFile, stored: StoredStream, start: float = -np.inf, end: float = np.inf
+    ) -> None:
+        self._file, self._stored, self._start, self._end = file, stored, start, end
+        self.name: str = stored.name
+        self.kind: str = stored.header.kind
+        self.channels: list[str] = stored.header.channels
+        self.units: list[str] = stored.header.units or [""] * len(self.channels)
+
+    def __len__(self) -> int:
+        return self._rows.stop - self._rows.start if isinstance(self._rows, slice) else len(self._rows)
+
+    def __repr__(self) -> str:
+        shape = (
+            "frames" if self._stored.header.content == "video" else f"samples × {len(self.channels)} channels"
+        )
+        return f"<Stream {self.name} ({self.kind}): {len(self):,} {shape} at {self.rate:.6g} Hz, {len(self.gaps)} gaps>"
+
+    @cached_property
+    def _rows(self) -> slice | Integers:
+        return self._stored.rows(self._start, self._end)
+
+    @property
+    def rate(self) -> float:
+        """Measured samples per second, gaps left out."""
+        return self._stored.rate
+
+    @property
+    def time_uncertainty(self) -> float:
+        """Seconds."""
+        return self._stored.uncertainty
+
+    @cached_property
+    def time(self) -> Floats:
+        return self._stored.times(self._rows)
+
+    @cached_property
+    def data(self) -> NDArray[Any]:
+        """Samples × channels, in the source's own type."""
+        return self._stored.values(self._rows)
+
+    @property
+    def gaps(self) -> Floats:
+        """Rows of the last time before and the first time after each gap."""
+        gaps = self._stored.gaps
+        return gaps[(gaps[:, 1] > self._start) & (gaps[:, 0] < self._end)]
+
+    def between(self, start: float, end: float) -> Stream:
+        """The part in [start, end)."""
+        return Stream(self._file, self._stored, max(start, self._start), min(end, self._end))
+
+    def at(self, times: ArrayLike) -> Floats:
+        """Times × channels, interpolated. NaN in gaps."""
+        return sample_at(self._stored, np.atleast_1d(np.asarray(times, float)), interpolate=True)
+
+    def epochs(
+        self, events: Sequence[float] | ArrayLike, before: float, after: float
+    ) -> tuple[Floats, Floats]:
+        """The seconds from the event, and events × those times × channels. NaN in gaps."""
+        rate = self._stored.header.nominal_rate or self.rate or 1.0
+        offsets = np.arange(-round(abs(before) * rate), round(after * rate)) / rate
+        cut = [self.at(event + offsets) for event in np.atleast_1d(np.asarray(events, float))]
+        return offsets, np.array(cut).reshape(len(cut), len(offsets), len(self.channels))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Indexed by time. A video gives its frame numbers."""
+        import pandas as pd
+
+        index = pd.Index(self.time, name="time")
+        if self._stored.header.content == "video":
+            return pd.DataFrame({"frame": self._frame_numbers}, index)
+        return pd.DataFrame(self.data, index, self.channels, copy=False)
+
+    def to_mne(self) -> Any:
+        """A Raw at the measured rate, with steps, markers and `BAD_gap` as annotations."""
+        from hci_collect.interop.mne_raw import annotated_raw
+
+        return annotated_raw(self._file, self._stored, self._start, self._end)
+
+    @property
+    def _frame_numbers(self) -> Integers:
+        return np.arange(len(self._stored))[self._rows]
+
+    @cached_property
+    def _video(self) -> Video:
+        from hci_collect.face.frames import Video
+
+        return Video(self._file.path, self._stored.video)
+
+    def frames(self) -> Iterator[tuple[float, NDArray[np.uint8]]]:
+        """Each frame's time and its RGB pixels."""
+        for time, (_, frame) in zip(
+            self.time.tolist(), self._video.decoded(self._frame_numbers), strict=True
+        ):
+            yield time, frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)
+
+    def frame_at(self, time: float) -> NDArray[np.uint8] | None:
+        """The RGB pixels of the nearest frame. None in a gap."""
+        reach = 1.0 if self._stored.header.tasks_only else np.inf
+        if (
+            not len(self)
+            or not is_recorded(self._stored, np.array([time]))[0]
+            or np.abs(self.time - time).min() > reach
+        ):
+            return None
+        nearest = self._frame_numbers[[np.abs(self.time - time).argmin()]]
+        return next(self._video.decoded(nearest))[1].to_ndarray(format="rgb24").astype(np.uint8, copy=False)
