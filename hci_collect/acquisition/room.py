@@ -66,6 +66,10 @@ class Room:
     devices: dict[str, Device]
     text: str = ""
 
+    @property
+    def is_simulated(self) -> bool:
+        return any(device.is_simulated for device in self.devices.values())
+
     def published(self) -> "Room":
         devices = {name: device.model_copy(update={"publish": True}) for name, device in self.devices.items()}
         return Room(self.settings, devices, self.text)

@@ -12,16 +12,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hci_collect.face import EXPRESSIONS
+from hci_collect.face import COLOURS, EXPRESSIONS
 
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#8a93a3")
-COLOURS = dict(
-    zip(
-        EXPRESSIONS,
-        ("#cfd4dc", "#e69f00", "#f0e442", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9"),
-        strict=True,
-    )
-)
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "hci-collect",

@@ -48,7 +48,7 @@ def analyse(
     if settings.gru:
         from hci_collect.face.gru import AffectModel
 
-        AffectModel.load(settings.gru)
+        AffectModel(settings.gru)
         models |= {"gru": digest(settings.gru.read_bytes())}
     claim_folder(out, "results", selection.study)
     results = analyse_sessions(selection, out, settings, scheduler, progress)

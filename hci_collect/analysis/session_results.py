@@ -72,7 +72,7 @@ def _refined(scores: Scores, steps: Steps, settings: AnalysisSettings) -> Scores
     if settings.gru:
         from hci_collect.face.gru import AffectModel
 
-        scores = scores | AffectModel.load(settings.gru).per_frame(scores)
+        scores = scores | AffectModel(settings.gru).per_frame(scores)
     return scores
 
 

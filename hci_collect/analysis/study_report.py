@@ -9,7 +9,7 @@ from hci_collect.analysis import figures
 from hci_collect.analysis.report import TEMPLATES, Report
 from hci_collect.analysis.session_results import Rows
 from hci_collect.analysis.study_tables import Tables
-from hci_collect.face import EXPRESSIONS
+from hci_collect.face import COLOURS, EXPRESSIONS
 
 MAX_BARS = 40
 _BODY = {
@@ -197,7 +197,7 @@ def _timelines(report: Report, results: dict[str, Rows]) -> None:
     ]
     if lines:
         report.heading("Timelines")
-        svg = TEMPLATES.get_template("timelines.svg").render(sessions=lines, colours=figures.COLOURS).strip()
+        svg = TEMPLATES.get_template("timelines.svg").render(sessions=lines, colours=COLOURS).strip()
         caption = "Each session's tasks, its most frequent expression (white: no face), and its skin conductance level on its own scale."
         report.figure("timelines", svg, caption)
 

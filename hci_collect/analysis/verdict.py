@@ -76,14 +76,16 @@ def judge(file: SessionFile) -> Verdict:
 
 def _stream_checks(file: SessionFile, stream: StoredStream, counted: set[int]) -> list[Check]:
     recorded, checks = flowing(stream), []
-    tolerance = EDGE_S + (2 / stream.rate if stream.rate else 0)
+    tolerance = EDGE_S + (1 / stream.rate if stream.rate else 0)
+    recorded[:1, 0] -= tolerance
+    recorded[-1:, 1] += tolerance
     for step in file.steps:
         active = file.active_spans(step)
         if not step.observed or not length(active) or (stream.header.tasks_only and step.kind != "task"):
             continue
         present = overlap(active, recorded)
         missing = length(active) - length(present)
-        broken = len(present) > len(active) or missing > tolerance
+        broken = missing > 1e-6
         verdict: Literal["good", "gaps", "missing"] = (
             "missing" if not present else "gaps" if broken else "good"
         )

@@ -1,13 +1,15 @@
 """Commands for the operator."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer, confirm
 
-from hci_collect.cli.options import Out, Participant, SessionNumber, Sessions
+from hci_collect.cli.options import ModelFolder, Out, Participant, SessionNumber, Sessions
 from hci_collect.common.errors import UserError
+from hci_collect.face.downloads import FOLDER_VARIABLE
 
 app = Typer()
 Folder = Annotated[Path, Argument(metavar="DIR")]
@@ -95,12 +97,20 @@ def console(
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="By default, any free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
+    landmarks: Annotated[
+        bool, Option("--landmarks", help="Show arousal too. This needs the landmark model.")
+    ] = False,
+    model_folder: ModelFolder = None,
 ) -> None:
     """Serve the operator's page on this PC."""
     from hci_collect.console.server import serve
     from hci_collect.console.workspace import Workspace
+    from hci_collect.face.engine import FaceEngine
+    from hci_collect.face.settings import FaceSettings
 
-    serve(Workspace(folder, protocol, devices, out), port, browser, watch)
+    with_mesh = landmarks or bool(model_folder or os.environ.get(FOLDER_VARIABLE))
+    engine = FaceEngine(FaceSettings(landmarks=with_mesh, model_folder=model_folder), 1)
+    serve(Workspace(folder, protocol, devices, out), engine, port, browser, watch)
 
 
 @app.command()

@@ -22,6 +22,7 @@ _MANGLED_PATH = re.compile(r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|^[A-Za-z]:[\t\
 _REMEDIES = {
     "escape": BACKSLASH_REMEDY,
     "hexdecimal": BACKSLASH_REMEDY,
+    "nesting": f"It is nested deeper than the limit of {MAX_DEPTH}. Flatten it.",
     "mapping values": 'Put text that holds ": " in quotes, and line up the settings of a step.',
     "tab": "Indent with spaces, not tabs.",
     "cannot start any token": "Indent with spaces, not tabs, and put text that starts with a sign in quotes.",

@@ -7,6 +7,10 @@ Scores = dict[str, Any]  # Columns of equal length, with one row per frame.
 EXPRESSIONS = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt")
 NEGATIVE = ("sadness", "anger", "disgust", "fear", "contempt")
 PROBABILITY_COLUMNS = tuple(f"p_{name}" for name in EXPRESSIONS)
+# From Okabe and Ito's colour-blind-safe palette.
+COLOURS = dict(
+    zip(EXPRESSIONS, "#cfd4dc #e69f00 #f0e442 #0072b2 #d55e00 #009e73 #cc79a7 #56b4e9".split(), strict=True)
+)
 
 _OTHER_NAMES = {
     "happy": "happiness",

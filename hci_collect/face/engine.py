@@ -50,7 +50,7 @@ def load_model(name: str, model_folder: Path | None = None) -> Model:
     if path.suffix.lower() == ".npz":
         from hci_collect.face.hpbsvm import Hpbsvm
 
-        return Hpbsvm.load(path)
+        return Hpbsvm(path)
     from hci_collect.face.cards import load_card
 
     return load_card(path, model_folder)

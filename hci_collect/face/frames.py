@@ -1,5 +1,6 @@
 """Pictures and the frames of videos, upright, decoding only what is asked for."""
 
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +74,12 @@ class Video:
         except (av.FFmpegError, IndexError, OSError) as error:
             reason = getattr(error, "strerror", "it has no frames")
             raise UserError(f"{name}: this is not a readable video ({reason}). Copy it again.") from None
+
+    def reading_from(self, open_file: Callable[[], Any]) -> "Video":
+        """The same video in a file that was opened again, without indexing it again."""
+        other = copy.copy(self)
+        other._open_file = open_file
+        return other
 
     @staticmethod
     def _packets(container: Any) -> Iterator[Any]:

@@ -12,6 +12,7 @@ from hci_collect.protocol.model import Block, Leaf, Protocol, Trial
 from hci_collect.protocol.ordering import shuffle_separated, williams_order
 from hci_collect.protocol.rules import groups_of
 from hci_collect.protocol.steps import STEP_KINDS, Step
+from hci_collect.protocol.variables import SESSION_VARIABLES
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,12 +96,21 @@ def make_plan(protocol: Protocol, seed: int, slot: int) -> Plan:
     return Plan(seed, slot, group, list(flatten(protocol.nodes, "", 0, {})))
 
 
-def personalised(plan: Plan, values: dict[str, str]) -> Plan:
-    """With `$participant`, `$session` and `$group` filled in."""
+def personalised(plan: Plan, participant: str, session: int) -> Plan:
+    """With the variables filled in that only a session knows."""
+    last_trial = {
+        planned.block: planned.trial for planned in sorted(plan.steps, key=lambda planned: planned.trial)
+    }
+    names = "|".join(SESSION_VARIABLES)
 
-    def value_of(found: re.Match[str]) -> str:
-        return json.dumps(values[(found[1] or found[2]).lower()])[1:-1]
+    def filled(planned: PlannedStep) -> PlannedStep:
+        values = {"participant": participant, "session": session, "group": plan.group}
+        values |= {"trial": planned.trial, "trials": last_trial[planned.block]}
+        text, count = re.subn(
+            rf"(?i)\$(?:({names})\b|\{{({names})\}})",
+            lambda found: json.dumps(str(values[(found[1] or found[2]).lower()]))[1:-1],
+            planned.step.model_dump_json(exclude_defaults=True),
+        )
+        return replace(planned, step=planned.step.model_validate(json.loads(text))) if count else planned
 
-    names = "|".join(values)
-    filled, count = re.subn(rf"(?i)\$(?:({names})\b|\{{({names})\}})", value_of, plan.to_json())
-    return Plan.from_json(filled) if count else plan
+    return replace(plan, steps=[filled(planned) for planned in plan.steps])

@@ -10,7 +10,7 @@ from hci_collect.common.files import PICTURE_SUFFIXES, SOUND_SUFFIXES, VIDEO_SUF
 from hci_collect.common.tables import TABLE_SUFFIXES, column_key, read_table
 from hci_collect.common.yaml_tree import Items, Mapping
 
-SESSION_VARIABLES = frozenset({"participant", "session", "group"})  # Known only when a session starts.
+SESSION_VARIABLES = frozenset({"participant", "session", "group", "trial", "trials"})  # Known only in a plan.
 PLACEHOLDER = re.compile(r"\$(?:(\$)|([^\W\d]\w*)|\{([^{}]+)\})")
 
 Rows = list[tuple[dict[str, str], str]]  # Each row's values, and where it stands.

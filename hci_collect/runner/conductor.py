@@ -143,7 +143,8 @@ class Conductor:
             "count": count,
         }
         if step.observed and seconds >= BUSY_S:
-            self._desk.say(f"[{index + 1}/{count}] {step.kind} {step.label} ({format_duration(seconds)})")
+            length = f" ({format_duration(seconds)})" if math.isfinite(seconds) else ""
+            self._desk.say(f"[{index + 1}/{count}] {step.kind} {step.label}{length}")
 
     def _autopilot_answers(self, step: Step, index: int, ended_by: str) -> Answered:
         assert self._stage.autopilot

@@ -71,12 +71,10 @@ if sys.platform == "win32":
             with suppress(win32api.error):
                 win32gui.PostMessage(handle, win32con.WM_CLOSE, 0, 0)
 
-    def keep_on_top(pid: int, title: str) -> None:
-        for handle in _windows([pid]):
-            if win32gui.GetWindowText(handle) == title:
-                win32gui.SetWindowPos(
-                    handle, win32con.HWND_TOPMOST, 0, 0, 0, 0, win32con.SWP_NOMOVE | win32con.SWP_NOSIZE
-                )
+    def keep_on_top(handle: int) -> None:
+        win32gui.SetWindowPos(
+            handle, win32con.HWND_TOPMOST, 0, 0, 0, 0, win32con.SWP_NOMOVE | win32con.SWP_NOSIZE
+        )
 
 else:
 
@@ -146,9 +144,9 @@ else:
             with suppress(OSError):
                 os.kill(pid, signal.SIGTERM)
 
-    def keep_on_top(pid: int, title: str) -> None:
+    def keep_on_top(handle: int) -> None:
         with _x11() as display:
-            for window in _windows(display, [pid]) if display else ():
+            if display:
                 _tell_window_manager(
-                    display, window, "_NET_WM_STATE", 1, display.get_atom("_NET_WM_STATE_ABOVE"), 0, 1
+                    display, handle, "_NET_WM_STATE", 1, display.get_atom("_NET_WM_STATE_ABOVE"), 0, 1
                 )

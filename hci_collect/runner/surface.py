@@ -1,6 +1,5 @@
 """A PsychoPy window that shows pixels, and queues what the mouse and the keys do."""
 
-import os
 import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -58,7 +57,7 @@ class Surface:
         )
         self.window.winHandle.dispatch_events()
         if is_panel:
-            desktop.keep_on_top(os.getpid(), "hci-collect task")
+            desktop.keep_on_top(self.window._hw_handle)  # PsychoPy has no public name for it.
         else:
             self.window.winHandle.activate()
 

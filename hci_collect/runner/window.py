@@ -16,7 +16,7 @@ from hci_collect.runner.screens.page import Layer, Page, Setting
 from hci_collect.runner.surface import Surface
 
 DOUBLE_CLICK_S = 0.15  # Input this soon after an onset was meant for the screen before.
-STRAY_KEYS_S = 0.5  # The same, on coming back from another program.
+STRAY_KEYS_S = 0.7  # The same for keys, on coming back from another program.
 PATCH_S, PATCH_SHARE = 0.1, 0.06
 _WHITE, _BLACK = (np.full((1, 1, 4), (level, level, level, 255), np.uint8) for level in (255, 0))
 
@@ -32,7 +32,7 @@ class WindowPresenter(Presenter):
         self._prepared: list[tuple[Step, Page]] = []
         self._page = self._step_page = page_for(setting, Interlude("blank"))
         self._painting = self._drawn_layers = self._page.layers
-        self._deaf_until = self._patch_until = 0.0
+        self._deaf_until = self._keys_stray_until = self._patch_until = 0.0
         self._patch_is_lit = False
 
     @property
@@ -65,30 +65,35 @@ class WindowPresenter(Presenter):
 
     def _put_up(self, page: Page, elapsed: float, at_onset: Callable[[], None], light_patch: bool) -> float:
         self._page.stop()
-        deaf_for = DOUBLE_CLICK_S
         if page.on_desktop != self._surface.is_panel:
             # A minimised full-screen window does not get the focus back; a new one does.
             self._surface.close()
-            self._surface, deaf_for = Surface(self._display, page.on_desktop), STRAY_KEYS_S
+            self._surface = Surface(self._display, page.on_desktop)
+            self._keys_stray_until = now() + STRAY_KEYS_S
         self._page, self._patch_is_lit = page, light_patch
         self.window.mouseVisible = page.shows_pointer
         self._paint()
         onset = self._flip(at_onset)
         page.start(elapsed)
-        self._deaf_until, self._patch_until = max(self._deaf_until, onset + deaf_for), onset + PATCH_S
+        self._deaf_until, self._patch_until = onset + DOUBLE_CLICK_S, onset + PATCH_S
         self._surface.inputs()
         return onset
 
     def update(self, elapsed: float, left: float) -> list[Action]:
         page, inputs = self._page, self._surface.inputs()
-        for method, *arguments in inputs if now() > self._deaf_until else ():
+        if now() < self._keys_stray_until:
+            if any(method in ("key", "type") for method, *_ in inputs):  # A key that is still held repeats.
+                self._keys_stray_until = now() + STRAY_KEYS_S
+            inputs = [event for event in inputs if event[0] not in ("key", "type")]
+        inputs = inputs if now() > self._deaf_until else []
+        for method, *arguments in inputs:
             # The panel can have the focus by accident, so keys mean nothing there.
             if method == "click" or not page.on_desktop:
                 getattr(page, method)(*arguments)
                 page.needs_paint |= method != "point" and page.shows_pointer
             if page.needs_paint:
                 self._paint()  # The next input must meet the page as it now is.
-        if ("key", "escape") in inputs and not page.on_desktop and now() > self._deaf_until:
+        if ("key", "escape") in inputs and not page.on_desktop:
             page.actions.append(Command("pause"))
         page.tick(elapsed, left)
         actions, page.actions = page.actions, []
@@ -129,7 +134,9 @@ class WindowPresenter(Presenter):
                 PATCH_SHARE,
             )
             layers.append(Layer(_WHITE if self._patch_is_lit else _BLACK, area))
-        self._flipped = self._surface.flip(layers, at_flip)
+        began, self._flipped = now(), self._surface.flip(layers, at_flip)
+        if not self.refresh_s:  # Software rendering waits for no refresh, but takes its time.
+            self.lead_s = min(self._flipped - began, 0.05)
         return self._flipped
 
     def close(self) -> None:

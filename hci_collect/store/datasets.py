@@ -83,7 +83,7 @@ class Appender:
 
     def flush(self) -> None:
         if self.count > len(self.dataset):
-            block = np.concatenate(self._waiting)
+            block = np.ascontiguousarray(np.concatenate(self._waiting))
             self.dataset.resize(self.count, axis=0)
             self.dataset[self.count - len(block) :] = block
             if self._digest:

@@ -36,6 +36,7 @@ def finalise(paths: SessionPaths, target: Path | None = None) -> Path | None:
                 stretches += _stretches(log.folder, _add_segment(contents, log, target))
             try:
                 make_private_folder(target.parent)
+                _require_space(target.parent, [*paths.recording.rglob("*.journal"), *filter(None, [existing])])
                 write_session(target, contents, stretches, earlier)
             except (OSError, RuntimeError, UserError) as error:
                 raise UserError(
@@ -44,6 +45,11 @@ def finalise(paths: SessionPaths, target: Path | None = None) -> Path | None:
                 ) from None
     shutil.rmtree(paths.recording)
     return target if logs else existing
+
+
+def _require_space(folder: Path, sources: list[Path]) -> None:
+    if (needed := sum(path.stat().st_size for path in sources) + 1_000_000) > shutil.disk_usage(folder).free:
+        raise UserError(f"it needs {needed / 1e6:.0f} MB of free space")
 
 
 def _unmerged_logs(recording: Path, contents: Contents) -> Iterator[LoggedSegment]:

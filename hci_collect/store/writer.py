@@ -52,7 +52,8 @@ def write_session(
 ) -> None:
     """`earlier` gives the streams to start from, except those that `revise` turns down. It is closed afterwards."""
     with replacing(path) as draft:
-        with h5py.File(draft, "w", libver=LIBVER) as file:
+        # Without a chunk cache, a full disk fails the write itself and not some later clean-up.
+        with h5py.File(draft, "w", libver=LIBVER, rdcc_nbytes=0) as file:
             streams = _Streams(file.create_group("streams"))
             for name, stream in earlier.streams.items() if earlier else ():
                 if header := revise(stream.header):

@@ -25,6 +25,7 @@ class Checked:
     commands: list[tuple[str, ...]]
     devices: list[str]
     warnings: list[str]
+    is_simulated: bool
 
     def lengths(self, count: int) -> Iterator[str]:
         for step in (planned.step for planned in self.plan.steps[:count]):
@@ -67,4 +68,6 @@ def check_study(path: Path, devices: Path | None, slot: int) -> Checked:
     seconds = preflight.planned_seconds([planned.step for planned in plan.steps], folder)
     distinct = list(dict.fromkeys(tuple(command) for command in commands + settings.after if command))
     listed = [f"{name} ({device.type})" for name, device in room.devices.items()] if room else []
-    return Checked(settings.name, folder, plan, seconds, distinct, listed, warnings)
+    return Checked(
+        settings.name, folder, plan, seconds, distinct, listed, warnings, bool(room and room.is_simulated)
+    )

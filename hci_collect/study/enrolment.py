@@ -72,10 +72,7 @@ def enrol(
         "simulated": simulated,
         "software": software_versions(),
     }
-    return Enrolment(
-        personalised(plan, {"participant": participant, "session": str(session), "group": plan.group}),
-        attributes,
-    )
+    return Enrolment(personalised(plan, participant, session), attributes)
 
 
 def release_slot(paths: SessionPaths, participant: str) -> None:

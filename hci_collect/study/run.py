@@ -58,6 +58,16 @@ def run_session(options: RunOptions, say: Callable[[str], None] = print) -> tupl
         desk.finish_saying()
 
 
+@contextmanager
+def _folder_if_used(folder: Path) -> Iterator[None]:
+    make_private_folder(folder)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
 class _Sitting:
     def __init__(self, options: RunOptions, desk: Desk) -> None:
         self._options, self._desk = options, desk
@@ -67,8 +77,7 @@ class _Sitting:
             lambda: Autopilot(options.autopilot) if options.autopilot else None,
             lambda: require_plain_name("participant", options.participant),
         )
-        fake_devices = any(device.is_simulated for device in self._room.devices.values())
-        self._simulated = bool(self._autopilot) or options.speed != 1 or fake_devices
+        self._simulated = bool(self._autopilot) or options.speed != 1 or self._room.is_simulated
         self._folder = self._protocol.folder.absolute()
         self._paths = SessionPaths.of(
             options.out, self._protocol.settings.name, options.participant, options.session
@@ -84,8 +93,7 @@ class _Sitting:
         from hci_collect.store.finalise import finalise
 
         options, paths = self._options, self._paths
-        make_private_folder(paths.file.parent)
-        with paths.lock():
+        with _folder_if_used(paths.file.parent), paths.lock():
             if options.resume:
                 self._enrolment = enrolment.reopen(paths, self._simulated)
             else:
@@ -103,8 +111,6 @@ class _Sitting:
                             finalise(paths)
             finally:
                 enrolment.release_slot(paths, options.participant)
-        with suppress(OSError):
-            paths.file.parent.rmdir()  # If nobody has consented yet.
         return (paths.file if paths.file.exists() else None), outcome
 
     @contextmanager

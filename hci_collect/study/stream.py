@@ -118,14 +118,15 @@ class Stream:
         ):
             yield time, frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)
 
-    def frame_at(self, time: float) -> NDArray[np.uint8] | None:
-        """The RGB pixels of the nearest frame. None in a gap."""
-        reach = 1.0 if self._stored.header.tasks_only else np.inf
-        if (
-            not len(self)
-            or not is_recorded(self._stored, np.array([time]))[0]
-            or np.abs(self.time - time).min() > reach
-        ):
+    def frame_number_at(self, time: float) -> int | None:
+        """The nearest frame. None in a gap, and for a screen video between tasks."""
+        if not len(self) or not is_recorded(self._stored, np.array([time]))[0]:
             return None
-        nearest = self._frame_numbers[[np.abs(self.time - time).argmin()]]
-        return next(self._video.decoded(nearest))[1].to_ndarray(format="rgb24").astype(np.uint8, copy=False)
+        return int(self._frame_numbers[np.abs(self.time - time).argmin()])
+
+    def frame_at(self, time: float) -> NDArray[np.uint8] | None:
+        """Its RGB pixels."""
+        if (number := self.frame_number_at(time)) is None:
+            return None
+        ((_, frame),) = self._video.decoded(np.array([number]))
+        return frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)

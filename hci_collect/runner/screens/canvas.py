@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Callable
 
-from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt, qInstallMessageHandler
 from PyQt6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -32,6 +32,7 @@ OnClick = Callable[[], object]
 
 @functools.cache
 def start_qt() -> QGuiApplication:
+    qInstallMessageHandler(lambda *_: None)  # Its notes on fonts would bury the operator's messages.
     # Qt opens no window here, and on Linux it then needs no X libraries of its own.
     return QGuiApplication(["hci-collect", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
 

@@ -1,0 +1,103 @@
+"""What the page can ask for. Each method runs in a thread and takes the request's values by name."""
+
+from pathlib import Path
+from typing import Any
+
+from hci_collect.common.errors import UserError
+from hci_collect.common.files import VIDEO_SUFFIXES, files_in
+from hci_collect.console import replay
+from hci_collect.console.live_face import LiveFace, Watch
+from hci_collect.console.workspace import Workspace
+from hci_collect.face.engine import FaceEngine
+from hci_collect.runner.desk import NotRunning, ask
+from hci_collect.store.paths import SessionPaths
+
+READS = ("study", "live", "session", "expressions", "frame", "videos", "watching")
+ACTIONS = ("start", "command", "analyse", "recover", "withdraw", "watch", "stop_watching")
+
+
+class Api:
+    def __init__(self, workspace: Workspace, engine: FaceEngine, watched: str | None = None) -> None:
+        self._workspace, self._engine = workspace, engine
+        self._running: SessionPaths | None = None
+        self._face = LiveFace(engine)
+        self._watch = (
+            Watch(engine, int(watched) if watched.isdecimal() else Path(watched)) if watched else None
+        )
+
+    def study(self) -> dict[str, Any]:
+        return self._workspace.overview()
+
+    def live(self, since: str = "0", previews: str = "") -> dict[str, Any]:
+        if not self._running and (found := self._workspace.running()):
+            self._running, self._face = found, LiveFace(self._engine)
+        try:
+            if not (running := self._running):
+                raise NotRunning
+            state = ask(running.live, "preview" if previews else "status")
+        except NotRunning:
+            self._running, job = None, self._workspace.jobs.get("run")
+            return {"state": "starting" if job and job.is_running else "none"}
+        cameras = {
+            name: view
+            for name, view in state.get("previews", {}).items()
+            if view["kind"] == "Camera" and "jpeg" in view
+        }
+        if camera := min(cameras, key=lambda name: "face" not in name.lower(), default=""):
+            if cameras[camera]["age"] < 1:
+                self._face.see_jpeg(cameras[camera]["jpeg"])
+            state |= {"camera": camera, "face": self._face.describe(int(since))}
+        return state | {"name": running.file.stem}
+
+    def session(self, name: str) -> dict[str, Any]:
+        return replay.describe_session(self._workspace.session_file(name))
+
+    def expressions(self, name: str) -> dict[str, Any]:
+        return replay.expressions_of(self._workspace.session_file(name))
+
+    def frame(self, name: str, stream: str, time: str) -> bytes:
+        return replay.frame_jpeg(self._workspace.session_file(name), stream, float(time))
+
+    def videos(self) -> list[str]:
+        folder = self._workspace.folder
+        inside = (
+            path
+            for path in files_in(folder, VIDEO_SUFFIXES)
+            if path.resolve().is_relative_to(folder.resolve())
+        )
+        return [path.relative_to(folder).as_posix() for path in inside]
+
+    def watching(self, since: str = "0") -> dict[str, Any]:
+        return self._watch.describe(int(since)) if self._watch else {}
+
+    def start(self, participant: str, session: int = 1, resume: bool = False, rehearse: bool = False) -> None:
+        self.stop_watching()  # The recorder needs the camera.
+        self._workspace.start(str(participant), int(session), bool(resume), bool(rehearse))
+
+    def command(self, name: str, text: str = "") -> None:
+        if not (running := self._workspace.running()):
+            raise UserError("No session is running.")
+        ask(running.live, str(name), str(text)[:2000])
+
+    def analyse(self) -> None:
+        self._workspace.analyse()
+
+    def recover(self) -> None:
+        self._workspace.recover()
+
+    def withdraw(self, participant: str, confirmed: bool = False) -> list[str]:
+        return self._workspace.withdraw(str(participant), confirmed is True)
+
+    def watch(self, source: str) -> None:
+        if not str(source).isdecimal() and source not in self.videos():
+            raise UserError("Choose a camera's number, or a video in the study's folder.")
+        if str(source).isdecimal() and self._workspace.running():
+            raise UserError("A session is using the cameras. Its own page shows the same view.")
+        self.stop_watching()
+        self._watch = Watch(
+            self._engine, int(source) if str(source).isdecimal() else self._workspace.folder / source
+        )
+
+    def stop_watching(self) -> None:
+        if self._watch:
+            self._watch.stop()

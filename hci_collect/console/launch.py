@@ -1,0 +1,45 @@
+"""Runs our own commands in processes of their own."""
+
+import atexit
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from hci_collect.runner import desktop
+
+COMMAND = [sys.executable, "-m", "hci_collect"]
+
+
+class Job:
+    """A command that outlives the console."""
+
+    def __init__(self, *arguments: object) -> None:
+        self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [*COMMAND, *map(str, arguments)],
+            stdin=subprocess.DEVNULL,
+            stdout=self._output,
+            stderr=self._output,
+            **desktop.detached(),
+        )
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def describe(self) -> dict[str, object]:
+        if self.is_running:
+            return {"running": True}
+        self._output.seek(0)
+        return {
+            "running": False,
+            "failed": bool(self._process.returncode),
+            "output": self._output.read().decode(errors="replace")[-4000:],
+        }
+
+
+def attach_console(protocol: Path, devices: Path, out: Path) -> None:
+    """A console for as long as this process lives."""
+    arguments = ["console", protocol.parent, "--protocol", protocol, "--devices", devices, "--out", out]
+    atexit.register(subprocess.Popen([*COMMAND, *map(str, arguments)], stdin=subprocess.DEVNULL).terminate)

@@ -1,0 +1,116 @@
+"""The study that the console shows: its files, its sessions, and the commands that it has started."""
+
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from hci_collect.common.errors import UserError
+from hci_collect.common.settings import format_duration, require_plain_name
+from hci_collect.console.launch import Job
+from hci_collect.protocol.load import load_protocol
+from hci_collect.protocol.plan import make_plan
+from hci_collect.runner import desktop
+from hci_collect.store.paths import SessionPaths, find_sessions
+from hci_collect.study import register, status, withdrawal
+from hci_collect.study.checking import check_study
+
+
+class Workspace:
+    def __init__(
+        self, folder: Path, protocol: Path | None = None, devices: Path | None = None, out: Path | None = None
+    ) -> None:
+        if not folder.is_dir():
+            raise UserError(f'{folder}: there is no such folder. Make a study with "hci-collect init".')
+        self.folder = folder.absolute()
+        self._protocol = (protocol or folder / "protocol.yaml").absolute()
+        self._devices = (devices or folder / "devices.yaml").absolute()
+        self._out = (out or (folder / "sessions" if self._protocol.exists() else folder)).absolute()
+        self.results = self.folder / "results"
+        self.jobs: dict[str, Job] = {}
+        self._sessions = self._out
+        self._scratch = tempfile.TemporaryDirectory()
+        self.overview()
+
+    def overview(self) -> dict[str, Any]:
+        overview: dict[str, Any] = {
+            "name": self.folder.name,
+            "has_report": (self.results / "report.html").exists(),
+        }
+        try:
+            overview |= self._next_participant()
+        except UserError as error:
+            overview["problem"] = str(error)
+        overview["sessions"] = (
+            [asdict(s) for s in status.standings(self._sessions)] if self._sessions.is_dir() else []
+        )
+        return overview | {"jobs": {name: job.describe() for name, job in self.jobs.items()}}
+
+    def _next_participant(self) -> dict[str, Any]:
+        protocol = load_protocol(self._protocol)
+        self._sessions = self._out / protocol.settings.name
+        known = register.read_register(self._sessions)
+        participant = known.next_pseudonym()
+        checked = check_study(self._protocol, self._devices, 1)
+        slot = known.slot_for(participant, checked.is_simulated)
+        plans = [
+            make_plan(protocol, protocol.settings.seed or seed, slot)
+            for seed in range(6 if protocol.settings.seed is None else 1)
+        ]
+        orders = [[planned.step.label for planned in plan.steps if planned.step.observed] for plan in plans]
+        order = (
+            orders[0] if all(other == orders[0] for other in orders) else []
+        )  # Else it is drawn at the start.
+        upcoming = {
+            "participant": participant,
+            "slot": slot,
+            "group": plans[0].group,
+            "order": order[:30],
+            "length": format_duration(checked.seconds),
+        }
+        return {"name": checked.name, "next": upcoming, "simulated": checked.is_simulated}
+
+    def running(self) -> SessionPaths | None:
+        return next(iter(status.running_sessions(self._sessions)), None)
+
+    def session_file(self, name: str) -> Path:
+        """Only what the study's own list holds, so no name can reach elsewhere."""
+        for path in find_sessions(self._sessions):
+            if path.stem == name and path.resolve().is_relative_to(self._sessions.resolve()):
+                return path
+        raise UserError(f'This study has no session "{name}".')
+
+    def start(self, participant: str, session: int, resume: bool, rehearse: bool) -> None:
+        require_plain_name("participant", participant)
+        if self.running():
+            raise UserError("A session is already running. End it first.")
+        options: list[object] = [
+            f"--participant={participant}",
+            f"--session={session}",
+            "--wait-for-start",
+            *["--resume"] * resume,
+        ]
+        if rehearse:
+            (answers := Path(self._scratch.name) / "answers.yaml").touch()
+            options += ["--autopilot", answers, *["--headless"] * (not desktop.has_display())]
+        self._launch("run", self._protocol, "--devices", self._devices, "--out", self._out, *options)
+
+    def analyse(self) -> None:
+        self._launch("analyze", self._sessions, "--out", self.results)
+
+    def recover(self) -> None:
+        self._launch("recover", self._sessions)
+
+    def _launch(self, command: str, *arguments: object) -> None:
+        if command in self.jobs and self.jobs[command].is_running:
+            raise UserError(f'"{command}" is still at work. Wait until it has ended.')
+        self.jobs[command] = Job(command, *arguments)
+
+    def withdraw(self, participant: str, confirmed: bool) -> list[str]:
+        plan = withdrawal.plan_withdrawal(
+            self.folder if self._sessions.is_relative_to(self.folder) else self._sessions, participant
+        )
+        if confirmed:
+            withdrawal.withdraw(plan)
+            self.jobs = {name: job for name, job in self.jobs.items() if job.is_running}
+        return plan.describe()
