@@ -296,5 +296,8 @@ def test_the_library_cuts_streams_and_keeps_gaps_empty(tmp_path):
         assert "shop" in session._repr_html_() and "P01" in open_study(tmp_path)._repr_html_()
         with pytest.raises(UserError, match='Did you mean "shop"'):
             session.task("shpo")
-    code = f"import sys, hci_collect; hci_collect.open_session({str(path)!r}).steps; assert not {{'pylsl', 'psychopy'}} & set(sys.modules)"
+    code = (
+        f"import sys, hci_collect; hci_collect.open_session({str(path)!r}).steps; "
+        f"assert not {{'pylsl', 'psychopy'}} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

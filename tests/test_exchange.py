@@ -28,7 +28,7 @@ def test_xdf_imports_with_pyxdfs_values(tmp_path, data, name):
     with open_session(tmp_path / "imported/P01_01.h5") as session:
         assert len(session.streams) == len(theirs)
         for expected in theirs:
-values = np.asarray(expected["time_series"]).tolist()
+            values = np.asarray(expected["time_series"]).tolist()
             found = next(stream for stream in session.streams.values() if stream.data.tolist() == values)
             if len(found):
                 assert (

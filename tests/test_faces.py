@@ -85,7 +85,7 @@ def test_a_cut_off_video_is_reported(tmp_path, data):
         for packet in list(source.demux(video=0))[:-1]:
             packet.stream = stream
             copy.mux(packet)
-    (tmp_path / "v.mp4").write_bytes((tmp_path / "v.mp4").read_bytes()[:80_000])
+    (tmp_path / "v.mp4").write_bytes((tmp_path / "v.mp4").read_bytes()[:50_000])
     with pytest.raises(UserError, match=r"cut off|damaged"):
         scored(tmp_path / "v.mp4")
 

@@ -70,7 +70,10 @@ def test_check_prints_the_plan_its_length_and_its_programs(lab):
 
 
 def test_names_stay_as_typed_with_a_bom_and_crlf(tmp_path):
-    text = "name: 007\nsteps:\n- {task: no, duration: 5s}\n- {task: 1.10, duration: 2 minutes}\n- {task: null, limit: 500 ms}\n"
+    text = (
+        "name: 007\nsteps:\n- {task: no, duration: 5s}\n- {task: 1.10, duration: 2 minutes}\n- {task: "
+        "null, limit: 500 ms}\n"
+    )
     (path := tmp_path / "p.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert labels(path) == ["no", "1.10", "null"]
     assert make_plan(load_protocol(path), 0, 1).estimated_seconds == 125.5
@@ -101,7 +104,8 @@ def test_any_text_is_a_duration_or_a_message(text):
         ),
         ("- sam: [valence]", "no task comes before"),
         (
-            "- {block: b, for_each: [{k: a}, {k: a}], order: shuffled, no_repeat: k, steps: [{fixation: 1 s}]}",
+            "- {block: b, for_each: [{k: a}, {k: a}], order: shuffled, no_repeat: k, steps: [{fixation: "
+            "1 s}]}",
             "twice running",
         ),
     ],
@@ -140,7 +144,10 @@ def test_draws_are_per_category_and_repeat_with_seed_and_slot():
 
 def test_groups_take_turns_and_each_goes_through_the_orders(lab):
     write(lab.folder / "parts/tasks.yaml", "- {task: a, duration: 1 s}\n- {task: b, duration: 1 s}")
-    steps = "- {rest: only, duration: 1 s, for_groups: x}\n- {block: k, order: balanced, steps: [{task: a, limit: 1 s}, {task: b, limit: 1 s}]}\n- include: parts/tasks.yaml"
+    steps = (
+        "- {rest: only, duration: 1 s, for_groups: x}\n- {block: k, order: balanced, steps: [{task: "
+        "a, limit: 1 s}, {task: b, limit: 1 s}]}\n- include: parts/tasks.yaml"
+    )
     path = lab.protocol(steps, "groups: [x, y]")
     assert ["".join(labels(path, 0, slot)) for slot in (1, 2, 3, 4)] == [
         "onlyabab",

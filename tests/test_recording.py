@@ -2,6 +2,7 @@
 
 import errno
 import os
+import pathlib
 import signal
 import subprocess
 import sys
@@ -134,7 +135,7 @@ def test_a_blocked_terminal_costs_no_sample_and_delays_no_step(lab):
         lab.start(stdout=writer)
         os.close(writer)
         wait_for(lab.file.exists)
-        with open(reader, "rb") as terminal:
+        with pathlib.Path(reader).open("rb") as terminal:
             terminal.read()
         lab.finish()
     assert set(np.diff(stream(lab.file, "gsr")[:, 0])) == {1}
@@ -224,7 +225,8 @@ def test_the_runner_pauses_for_a_dead_recorder_and_a_recorder_outlives_a_dead_ru
 @pytest.mark.parametrize("seed", range(2))
 def test_killing_everything_loses_under_a_second_and_no_answer(lab, seed):
     lab.protocol(
-        "- block: many\n  repeat: 200\n  after_each: [{sam: [valence]}]\n  steps: [{task: work, duration: 0.2 s}]"
+        "- block: many\n  repeat: 200\n  after_each: [{sam: [valence]}]\n  steps: [{task: "
+        "work, duration: 0.2 s}]"
     )
     lab.devices(
         {"index": {"type": "simulated", "signal": "index"}, "face": {"type": "simulated", "signal": "face"}}

@@ -30,9 +30,9 @@ def test_stock_h5py_reads_a_whole_session_with_no_sample_missing(lab):
     )
     assert "Verdict: good" in lab.run()
     with h5py.File(lab.file) as file:
-        file.visititems(
-            lambda _, node: (isinstance(node, h5py.Dataset) and node[()], dict(node.attrs)) and None
-        )
+        names = []
+        file.visit(names.append)
+        assert all(file[name][()] is not None for name in names if isinstance(file[name], h5py.Dataset))
         assert (file.attrs["format_version"], file.attrs["status"], file.attrs["simulated"]) == (
             1,
             "complete",
@@ -157,7 +157,8 @@ def test_a_task_closes_what_it_started_and_runs_its_commands(lab):
         lab.folder / "launcher.py",
         """
         import subprocess, sys
-        code = "import os, signal, time; signal.signal(15, signal.SIG_IGN); open('pid', 'w').write(str(os.getpid())); time.sleep(99)"
+        code = "import os, signal, time; signal.signal(15, signal.SIG_IGN); "
+        code += "open('pid', 'w').write(str(os.getpid())); time.sleep(99)"
         subprocess.Popen([sys.executable, "-c", code], start_new_session=True)
         open("arguments", "w").write(repr(sys.argv[1:]))
     """,

@@ -137,7 +137,8 @@ def test_stimuli_show_with_their_trigger_and_a_script_gets_the_window(lab, deskt
     shutil.copy(READY / "protocols/film-rating/films/sad.mp4", lab.folder)
     write(
         lab.folder / "own.py",
-        "def go(window, word):\n    window.flip()\n    return {'width': window.size[0], 'word': word}\ndef bad(window):\n    1 / 0",
+        "def go(window, word):\n    window.flip()\n    return {'width': window.size[0], 'word': word}\n"
+        "def bad(window):\n    1 / 0",
     )
     lab.protocol("""
         - {picture: red.png, duration: 2 s, trigger: 7}
@@ -166,7 +167,6 @@ def test_stimuli_show_with_their_trigger_and_a_script_gets_the_window(lab, deskt
 
 
 def test_screen_and_input_are_recorded_in_tasks_only_and_without_characters(lab, desktop):
-    pytest.importorskip("brainflow")  # Both come with the "all" extra.
     from hci_collect import open_session
 
     lab.protocol(

@@ -107,7 +107,8 @@ class _Capture(Source):
                 raise DeviceError(
                     f"{source} is not a readable video. Convert it to MP4."
                     if self._is_file
-                    else f'camera {source} could not be opened. Plug it in; "hci-collect devices" lists cameras.'
+                    else f"camera {source} could not be opened. Plug it in; "
+                    '"hci-collect devices" lists cameras.'
                 )
             if self._is_file:
                 self._replay(capture)

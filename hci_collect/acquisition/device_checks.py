@@ -86,7 +86,8 @@ def _timing_warnings(monitor: Monitor) -> Iterator[str]:
         yield f"its rate should be {header.nominal_rate:g} {unit} and is {monitor.rate:.1f} {unit}. {remedy}"
     if header.stamps == "lsl" and not monitor.clock_is_sane:
         yield (
-            f"its stamps are {abs(monitor.clock_error):.0f} s off the LSL clock, as Unix time would be. It will "
+            f"its stamps are {abs(monitor.clock_error):.0f} s off the LSL clock, as Unix time would be. "
+            "It will "
             "be aligned by arrival, which is less exact. Make its program stamp with LSL's clock."
         )
 

@@ -31,7 +31,10 @@ _chosen: dict[Device, tuple[str, str]] = {}
 
 
 def describe(info: Any) -> str:
-    return f'"{info.name()}" (type {info.type()}, host {info.hostname()}, source_id {info.source_id() or "none"})'
+    return (
+        f'"{info.name()}" (type {info.type()}, host {info.hostname()}, source_id '
+        f"{info.source_id() or 'none'})"
+    )
 
 
 def _origin(info: Any) -> tuple[str, str]:

@@ -42,7 +42,7 @@ class Monitor:
             self._measured_offset = item.offset
         if not isinstance(item, Samples):
             return
-        self.silences += self.header.continuous and not self.header.tasks_only and self.is_silent
+        self.silences += bool(self.header.continuous and not self.header.tasks_only and self.is_silent)
         self.count, self.last_arrival = self.count + len(item.stamps), item.arrival
         self._batches.append(_Batch(item.arrival, float(item.stamps[-1]), self.count))
         while len(self._batches) > 2 and self._batches[0].arrival < item.arrival - RATE_WINDOW_S:

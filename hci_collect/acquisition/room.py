@@ -91,7 +91,7 @@ def load_room(path: Path) -> Room:
         settings = validate(RoomSettings, tree, path, "a device file")
     except UserError as error:
         problems += error.args
-    listed = tree.get("devices")
+    listed: Any = tree.get("devices")
     for name in listed if isinstance(listed, Mapping) else ():
         where = f"{path}:{listed.lines[name]}"
         try:

@@ -184,7 +184,7 @@ class _Port(Source):
         scale, offset, divisor_scale, divisor_offset = self._conversion
         with np.errstate(all="ignore"):
             values = (scale * raw + offset) / (divisor_scale * raw + divisor_offset)
-        return [Samples(stamps, values, arrivals[-1], counter)]
+        return [Samples(stamps, values, float(arrivals[-1]), counter)]
 
     def _rejections(self) -> list[Event]:
         count, self._parser.rejected = self._parser.rejected, 0

@@ -52,7 +52,7 @@ def gsr(channels: int, rng: np.random.Generator) -> Signal:
         since = np.maximum(seconds[:, None] - recent, 0)
         responses = (np.exp(-since / 4) - np.exp(-since / 0.8)).sum(axis=1)
         conductance = level + 0.3 * np.sin(seconds / 40) + 0.7 * responses
-        return conductance[:, None] + rng.normal(0, 0.002, (len(seconds), channels))
+        return rng.normal(conductance[:, None], 0.002, (len(seconds), channels))
 
     return signal
 

@@ -1,4 +1,4 @@
-"""Pointer, clicks and key timing, during tasks only. Which character was typed is never seen by the journal."""
+"""Pointer, clicks and key timing, during tasks only. The journal never sees a character."""
 
 import queue
 import time
@@ -25,9 +25,7 @@ class InputDevice(Device):
         try:
             from pynput import keyboard, mouse
         except ImportError as error:
-            raise DeviceError(
-                f'it needs a desktop, and on Linux the "input" extra ({str(error).splitlines()[0]}).'
-            ) from None
+            raise DeviceError(f"it needs a desktop ({str(error).splitlines()[0]}).") from None
         return _Listener(keyboard, mouse)
 
     @property

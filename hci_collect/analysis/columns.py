@@ -52,7 +52,8 @@ OTHER_ANSWERS = {
     "trace_arousal": "Mean continuous arousal rating, from 1 to 9",
 }
 BODY = {
-    "scl": "Skin conductance level in µS, or in the sensor's own unit where that is unknown (see sessions.csv)",
+    "scl": "Skin conductance level in µS, or in the sensor's own unit where that is unknown (see "
+    "sessions.csv)",
     "scr_per_min": "Skin conductance responses that peak in the step, per minute",
     "scr_amplitude": "Their mean amplitude, in the unit of scl",
     "heart_rate_bpm": "Heart rate in beats per minute",

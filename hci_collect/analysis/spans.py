@@ -15,8 +15,9 @@ def flowing(stream: StoredStream) -> Floats:
     if not stream.span:
         return np.empty((0, 2))
     half = 0.5 / stream.rate if stream.rate else 0.0
-    spans: Floats = np.array([stream.span[0], *stream.gaps.ravel(), stream.span[1]]).reshape(-1, 2)
-    return spans + np.array([-half, half])
+    edges = np.array([stream.span[0], *stream.gaps.ravel(), stream.span[1]]).reshape(-1, 2)
+    spans: Floats = edges + np.array([-half, half])
+    return spans
 
 
 def overlap(spans: Sequence[Span], others: Floats) -> list[Span]:

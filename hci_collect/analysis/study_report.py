@@ -67,7 +67,8 @@ def _quality(report: Report, tables: Tables) -> None:
     report.heading("Data quality")
     good = sessions["verdict"] == "good"
     report.text(
-        f"Complete, with every required stream whole in every task: {good.sum()} of {_count(len(sessions), 'session')}."
+        "Complete, with every required stream whole in every task: "
+        f"{good.sum()} of {_count(len(sessions), 'session')}."
     )
     if len(versions := sessions.groupby("protocol_fingerprint")["file"].agg(list)) > 1:
         listed = "; ".join(f"{_count(len(files), 'session')} from {files[0]}" for files in versions)
@@ -75,7 +76,8 @@ def _quality(report: Report, tables: Tables) -> None:
     for column in ("gsr_source", "eeg_source"):
         if column in sessions and sessions[column].dropna().str.rpartition("[")[2].nunique() > 1:
             report.text(
-                f"The sessions differ in units, so their levels cannot be compared. See {column} in sessions.csv.",
+                "The sessions differ in units, so their levels cannot be compared. "
+                f"See {column} in sessions.csv.",
                 is_warning=True,
             )
     if len(counted := quality[quality["counted"].astype(bool)]):
@@ -122,7 +124,10 @@ def _expressions_and_ratings(report: Report, tables: Tables) -> None:
     if len(rated := tasks[tasks["counted"] == 1].dropna(subset=["valence", "arousal"])):
         report.heading("Self-report")
         means = wide(tables["by_task"])[["valence", "arousal"]].dropna()
-        caption = "The circumplex of SAM ratings. Large marks are task means; small ones are single ratings, spread slightly."
+        caption = (
+            "The circumplex of SAM ratings. Large marks are task means; "
+            "small ones are single ratings, spread slightly."
+        )
         report.figure("circumplex", figures.circumplex(rated, means), caption)
         report.table(
             pd.crosstab(rated["task"], rated["quadrant"])
@@ -164,12 +169,16 @@ def _physiology(report: Report, tables: Tables) -> None:
                 break
     if panels:
         report.heading("Physiology")
-        caption = "Means with 95% intervals. A change is from the session's first rest. missing.csv says why a value is absent."
+        caption = (
+            "Means with 95% intervals. A change is from the session's first rest. "
+            "missing.csv says why a value is absent."
+        )
         report.figure("physiology", figures.intervals(panels), caption)
     if len(correlations := tables["correlations"]):
         report.heading("Agreement")
         report.text(
-            "The strongest within-participant correlations between self-report, face and body, across tasks. All are in correlations.csv."
+            "The strongest within-participant correlations between self-report, face and body, across "
+            "tasks. All are in correlations.csv."
         )
         strongest = correlations.loc[correlations["r"].abs().sort_values(ascending=False).index[:10]]
         corrected = strongest["p_holm"].map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
@@ -198,7 +207,10 @@ def _timelines(report: Report, results: dict[str, Rows]) -> None:
     if lines:
         report.heading("Timelines")
         svg = TEMPLATES.get_template("timelines.svg").render(sessions=lines, colours=COLOURS).strip()
-        caption = "Each session's tasks, its most frequent expression (white: no face), and its skin conductance level on its own scale."
+        caption = (
+            "Each session's tasks, its most frequent expression (white: "
+            "no face), and its skin conductance level on its own scale."
+        )
         report.figure("timelines", svg, caption)
 
 
@@ -215,23 +227,29 @@ def _methods(tables: Tables, record: dict[str, Any]) -> str:
     frames = f"{record['fps']:g} frames a second were" if record["fps"] else "Every video frame was"
     versions = record["versions"]
     sentences = {
-        f"{_count(sessions['participant'].nunique(), 'participant')} took part in {_count(len(sessions), 'session')}, "
+        f"{_count(sessions['participant'].nunique(), 'participant')} took part in "
+        f"{_count(len(sessions), 'session')}, "
         f"recorded on one clock and analysed with hci-collect {versions['hci-collect']}.": True,
-        "Self-Assessment Manikin ratings on nine points were classed as low (1–3), medium (4–6) or high (7–9); "
+        "Self-Assessment Manikin ratings on nine points were classed as low (1–3), medium (4–6) or high "
+        "(7–9); "
         "quadrants use the high and low classes only.": measured("valence"),
-        f"{frames} given the most probable of eight expressions by {models}. Percentages are shares of the time with a "
-        f"face, and tasks with a face in under {record['min_face_coverage']:.0%} of their time were left out. They describe "
+        f"{frames} given the most probable of eight expressions by {models}. "
+        "Percentages are shares of the time with a "
+        f"face, and tasks with a face in under {record['min_face_coverage']:.0%} of their time were left "
+        "out. They describe "
         "classified expressions, not felt emotions.": measured("pct_neutral"),
         "Action units are proxies from a face mesh, less their median during rest.": "face_landmarker"
         in record["models"],
-        f"Skin conductance was split into level and responses with NeuroKit2 {versions['neurokit2']} (0.05 Hz high-pass; "
+        f"Skin conductance was split into level and responses with NeuroKit2 {versions['neurokit2']} "
+        "(0.05 Hz high-pass; "
         "responses of at least 0.01 µS).": measured("scl"),
-        f"Heartbeats were found with NeuroKit2 {versions['neurokit2']}, keeping intervals of 0.3–2 s.": measured(
-            "heart_rate_bpm"
-        ),
-        f"EEG band power is from Welch's method in MNE {versions['mne']} (2 s windows, half overlapping; those with a range "
+        f"Heartbeats were found with NeuroKit2 {versions['neurokit2']}, keeping intervals of "
+        "0.3–2 s.": measured("heart_rate_bpm"),
+        f"EEG band power is from Welch's method in MNE {versions['mne']} (2 s windows, half overlapping; "
+        "those with a range "
         "over 500 µV were rejected).": measured("eeg_alpha"),
-        "No measure was computed across a gap. Of repeated attempts the last finished one counts. Group means weight "
+        "No measure was computed across a gap. Of repeated attempts the last finished one counts. "
+        "Group means weight "
         "participants equally and have 95% t intervals.": True,
         "Correlations are repeated-measures correlations with Holm's correction.": len(tables["correlations"])
         > 0,

@@ -64,13 +64,13 @@ def study_tables(results: list[Rows], left_out: list[dict[str, Any]], min_face_c
         {"task": counted["task"].unique()} | levels | {"group": sorted(set(counted["group"]) - {""})}
     ).items():
         rows = (not_resting if by == "group" else counted).loc[lambda table: table[by].isin(order)]  # noqa: B023
-        means = group_means(rows.astype({by: pd.CategoricalDtype(order, ordered=True)}), by, measures)
+        means = group_means(rows.astype({by: pd.CategoricalDtype(list(order), ordered=True)}), by, measures)
         tables[f"by_{by}"] = means.astype({by: str})
     tables["correlations"] = _correlations(not_resting)
     described = columns.ELSEWHERE | columns.TASKS
     own = {"tasks": "A column of the conditions table", "forms": "An item or a scale's score, as form.item"}
     entries = [
-        (f"{name}.csv", column, described.get(column) or own[name])
+        (f"{name}.csv", column, described.get(str(column)) or own[name])
         for name, table in tables.items()
         for column in table
     ]

@@ -40,5 +40,6 @@ def main() -> None:
         sys.exit(str(error))
     except OSError as error:
         sys.exit(
-            f"{error.filename or 'A file'}: {error.strerror or error}. Check the name, the permissions and the free space, and close it in other programs."
+            f"{error.filename or 'A file'}: {error.strerror or error}. "
+            "Check the name, the permissions and the free space, and close it in other programs."
         )

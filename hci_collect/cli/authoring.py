@@ -31,7 +31,8 @@ def init(
         str,
         Option(
             metavar="NAME",
-            help="starter, computer-tasks, video-watching, pictures, posed-expressions, self-report or film-rating.",
+            help="starter, computer-tasks, video-watching, pictures, posed-expressions, self-report or "
+            "film-rating.",
         ),
     ] = "starter",
 ) -> None:

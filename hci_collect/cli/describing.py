@@ -72,7 +72,8 @@ def describe_session(path: Path, verify: bool = False) -> None:
         print(path)
         state = who["status"] + (", simulated" if who["simulated"] else "")
         print(
-            f"{who['study']}, participant {who['participant']}, session {who['session']}: {state}; {file.segments[-1].end:.0f} s from {who['started_utc'][:16]} UTC\n"
+            f"{who['study']}, participant {who['participant']}, session {who['session']}: {state}; "
+            f"{file.segments[-1].end:.0f} s from {who['started_utc'][:16]} UTC\n"
         )
         if file.streams:
             print_table(

@@ -71,6 +71,7 @@ def calibrate(
     print(f"The screen will change between black and white {flashes} times.")
     latency = measure_latency(file, device, channel, flashes)
     print(
-        f"{device} saw {latency.seen} of {latency.shown} changes; the middle half lie within {1000 * latency.spread:.1f} ms."
+        f"{device} saw {latency.seen} of {latency.shown} changes; "
+        f"the middle half lie within {1000 * latency.spread:.1f} ms."
     )
     print(f"Add this to {device} in {file}:\n  latency: {1000 * max(0.0, latency.seconds):.1f} ms")

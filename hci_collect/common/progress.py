@@ -7,3 +7,7 @@ Progress = Callable[[float], None]
 
 def silent(_: float) -> None:
     pass
+
+
+def part_of(whole: Progress, done: int, count: int) -> Progress:
+    return lambda share: whole((done + share) / count)

@@ -113,7 +113,9 @@ def _spreadsheet_rows(path: Path) -> list[Row]:
     try:
         with python_calamine.CalamineWorkbook.from_path(path) as book:
             sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=MAX_ROWS + 200)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, nrows=MAX_ROWS + 200
+                )
                 for name in book.sheet_names
             }
     except python_calamine.CalamineError as error:

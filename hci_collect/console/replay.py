@@ -24,7 +24,7 @@ FACE_FRAMES = 1500
 
 
 def _envelope(stream: StoredStream, end: float) -> list[list[list[float] | None]]:
-    """Lowest and highest value in each column of the picture, from its first samples so that any size is quick."""
+    """Lowest and highest value in each column, from its first samples so that any size is quick."""
     edges = np.searchsorted(stream.times(), np.linspace(0, end, COLUMNS + 1))
     channels = [
         n

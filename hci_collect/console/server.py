@@ -28,7 +28,10 @@ def _page(nonce: str) -> str:
         return (files("hci_collect.console") / "page" / name).read_text(encoding="utf-8")
 
     script = "\n".join([f"const COLOURS = {json.dumps(COLOURS)};", *map(read, _SCRIPTS)])
-    return f'{read("index.html")}<style>{read("style.css")}</style><script type="module" nonce="{nonce}">{script}</script>'
+    return (
+        f'{read("index.html")}<style>{read("style.css")}</style><script type="module" '
+        f'nonce="{nonce}">{script}</script>'
+    )
 
 
 def _application(workspace: Workspace, api: Api, token: str, port: int) -> web.Application:

@@ -8,9 +8,16 @@ EXPRESSIONS = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust"
 NEGATIVE = ("sadness", "anger", "disgust", "fear", "contempt")
 PROBABILITY_COLUMNS = tuple(f"p_{name}" for name in EXPRESSIONS)
 # From Okabe and Ito's colour-blind-safe palette.
-COLOURS = dict(
-    zip(EXPRESSIONS, "#cfd4dc #e69f00 #f0e442 #0072b2 #d55e00 #009e73 #cc79a7 #56b4e9".split(), strict=True)
-)
+COLOURS = {
+    "neutral": "#cfd4dc",
+    "happiness": "#e69f00",
+    "surprise": "#f0e442",
+    "sadness": "#0072b2",
+    "anger": "#d55e00",
+    "disgust": "#009e73",
+    "fear": "#cc79a7",
+    "contempt": "#56b4e9",
+}
 
 _OTHER_NAMES = {
     "happy": "happiness",

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from hci_collect.face import EXPRESSIONS, Scores
 
-AROUSAL_UNITS = ("au01", "au02", "au04", "au05", "au06", "au07", "au09", "au10", "au12", "au14", "au15")
-AROUSAL_UNITS += ("au17", "au18", "au20", "au23", "au24", "au25", "au26", "au27", "au43")
+AROUSAL_UNITS = tuple(
+    f"au{n:02}" for n in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 18, 20, *range(23, 28), 43)
+)
 AROUSAL_WINDOW_S = 60.0
 EYES_CLOSED, EYES_OPEN = 0.5, 0.35
 

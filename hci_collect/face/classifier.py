@@ -30,7 +30,7 @@ class Preprocessing:
     layout: str = "nchw"
 
     def blob(self, cutouts: Sequence[Picture]) -> Picture:
-        pixels = np.stack(cutouts).reshape(len(cutouts), self.size, self.size, -1) / np.float32(255)
+        pixels: Picture = np.stack(cutouts).reshape(len(cutouts), self.size, self.size, -1) / np.float32(255)
         pixels = pixels[..., ::-1] if self.colour == "rgb" else pixels
         if self.standardise:
             axes = (1, 2, 3)

@@ -105,7 +105,7 @@ def write_scores(
         raise UserError(f"--points is {points}. Choose 478, 68 or 49.")
     resting = resting_units(engine, baseline) if baseline else {}
     models = " ".join(f"{name}:{digest[:12]}" for name, digest in engine.provenance.items())
-    rows, faces, problems, columns = 0, 0, [], []
+    rows, faces, problems, columns = 0, 0, [], list[str]()
 
     def name_of(path: Path) -> str:
         return path.relative_to(source).as_posix() if source.is_dir() else path.name
@@ -141,7 +141,7 @@ def write_scores(
             rows, faces = rows + count, faces + int(scores["face"].sum())
         if not rows:
             raise UserError(*problems)
-    used = {"models": engine.provenance, "fps": fps}
+    used: dict[str, Any] = {"models": engine.provenance, "fps": fps}
     if engine.has_landmarks:
         used |= {"arousal_units": action_units.MEASURED, "baseline": resting or None}
     out.with_suffix(".settings.json").write_text(json.dumps(used, indent=2), encoding="utf-8")

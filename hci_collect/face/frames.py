@@ -48,7 +48,7 @@ def upright(frame: av.VideoFrame, pixels: Picture) -> Picture:
 def _as_frame(frame: av.VideoFrame, index: int, time: float) -> Frame:
     if frame.format.name in _LUMA_FIRST:
         plane: Any = frame.planes[0]
-        grey = np.frombuffer(plane, np.uint8).reshape(frame.height, -1)[:, : frame.width]
+        grey: Picture = np.frombuffer(plane, np.uint8).reshape(frame.height, -1)[:, : frame.width]
     else:
         grey = frame.to_ndarray(format="gray")
     return Frame(index, time, upright(frame, grey), lambda: upright(frame, frame.to_ndarray(format="bgr24")))

@@ -50,7 +50,8 @@ class AffectModel:
             if unit not in scores or (scores["face"].any() and np.isnan(scores[unit]).all())
         ]:
             raise UserError(
-                f"{self._path} needs {', '.join(missing)}, which this face tool does not give. Train it on this tool's units."
+                f"{self._path} needs {', '.join(missing)}, which this face tool does not give. "
+                "Train it on this tool's units."
             )
         starts, second = np.unique(np.floor(scores["time"]), return_inverse=True)
         windows = seconds_of_units(

@@ -180,7 +180,8 @@ def write_overview(root: Path, study: str) -> None:
     (root / "participants.json").unlink(missing_ok=True)
     (root / "README").write_text(
         f"The study {study}, exported by hci-collect. Signals are on an even grid at their measured rate. "
-        "Missing samples are zeros marked BAD_gap in EEG, and n/a in physio. There is no video, audio or free text.\n",
+        "Missing samples are zeros marked BAD_gap in EEG, and n/a in physio. "
+        "There is no video, audio or free text.\n",
         encoding="utf-8",
     )
 

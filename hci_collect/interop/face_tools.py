@@ -98,7 +98,7 @@ _UNUSED = re.compile(r"([xyzp]|eye_lmk_[xyz]|identity|mesh_[xyz])_\d+")
 
 
 def read_export(path: Path) -> Scores:
-    """One row per frame. `frame` or `time` is NaN where the tool gives none, and a failed frame has no face."""
+    """One row per frame. `frame` or `time` is NaN where the tool gives none. A failed frame has no face."""
     for tool, (wanted, read) in _LAYOUTS.items():
         if (
             table := read_large_table(path, wanted, lambda column: not _UNUSED.fullmatch(column))
@@ -117,7 +117,7 @@ def _completed(found: Scores) -> Scores:
     if not len(found["face"]):
         raise ValueError("it holds no frames")
     empty = np.full(len(found["face"]), np.nan)
-    key = found.get("frame", found.get("time"))
+    key = found["frame" if "frame" in found else "time"]
     if np.isnan(key).any():
         raise ValueError("a row has no frame or time")
     # Of several faces in a frame, the largest is the participant's.
@@ -151,6 +151,7 @@ def on_frames_of(scores: Scores, video_times: Floats, path: Path) -> Scores:
         or video_times[frames.max()] < video_times[-1] - 2
     ):
         raise UserError(
-            f'{path} does not span the session\'s video. Run the tool on the whole video from "export --format video".'
+            f"{path} does not span the session's video. "
+            'Run the tool on the whole video from "export --format video".'
         )
     return scores | {"frame": frames, "face_arousal_proxy": affect.arousal(video_times[frames], scores)}

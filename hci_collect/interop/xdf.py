@@ -94,7 +94,7 @@ def _aligned(stretch: Stretch, stamps: Floats) -> Floats:
 def tasks_from_markers(
     markers: list[tuple[float, str]], last_time: float
 ) -> Iterator[tuple[str, float, float, str]]:
-    """Name, start, end and ending. Pairs like `game_start` and `game_end`, or else from each marker to the next."""
+    """Name, start, end and ending: by pairs like `game_start` and `game_end`, or else marker to marker."""
 
     def edge(text: str) -> tuple[str, str]:
         for side, words in _EDGES.items():
@@ -166,9 +166,9 @@ def import_xdf(path: Path, target: Path, attributes: dict[str, Any], marker_stre
             "clock_zero": zero,
         },
         steps=[
-            StepRow(n, "task", name[:200], "", 0, 1, "", "{}", *rest, n, 1)
-            for n, (name, *rest) in enumerate(tasks)
-        ],  # type: ignore[call-arg, arg-type]
+            StepRow(n, "task", name[:200], "", 0, 1, "", "{}", start, end, ending, n, 1)
+            for n, (name, start, end, ending) in enumerate(tasks)
+        ],
         events=[Event(0.0, NO_STEP, "imported", f"from {path.name}; tasks from {chosen or 'no markers'}")],
         segments=[ClockSegment("import", 0.0, duration, zero, started, 0.0)],
     )

@@ -66,7 +66,8 @@ class Scale(Settings):
         for item in self.items:
             if item not in scored:
                 raise ValueError(
-                    f'scale "{name}" uses "{item}", which is not a Likert or number item. {suggest(item, scored)}'
+                    f'scale "{name}" uses "{item}", which is not a Likert or number item. '
+                    f"{suggest(item, scored)}"
                 )
         for item in self.reversed:
             if item not in self.items:

@@ -58,7 +58,10 @@ def _rating_problems(everything: list[Node]) -> Iterator[str]:
             if node.step.observed:
                 return
             if isinstance(node.step, Sam) and not node.step.practice:
-                yield f'{node.where}: no task comes before this SAM. Move it after one, or add "practice: true".'
+                yield (
+                    f'{node.where}: no task comes before this SAM. Move it after one, or add "practice: '
+                    'true".'
+                )
 
 
 def _block_problems(block: Block) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
+from hci_collect.common.settings import Settings
 from hci_collect.protocol.model import BlockSettings, ProtocolSettings
 from hci_collect.protocol.steps import STEP_KINDS
 
@@ -26,7 +27,7 @@ def _as_typed(schema: Any) -> Any:
 
 
 def protocol_schema() -> dict[str, Any]:
-    kinds = [*STEP_KINDS.values(), BlockSettings]
+    kinds: list[type[Settings]] = [*STEP_KINDS.values(), BlockSettings]
     _, top = models_json_schema([(model, "validation") for model in (ProtocolSettings, *kinds)])
     definitions = _as_typed(top["$defs"])
     include = {

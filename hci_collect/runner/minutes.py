@@ -35,8 +35,19 @@ class Minutes:
         self._attempts[index] += 1
         variables = json.dumps(planned.variables, ensure_ascii=False)
         self.current = row = StepRow(
-            *(self.next_id, step.kind, step.label, planned.block, planned.trial, self._attempts[index]),
-            *(step.stimulus, variables, onset, math.nan, "interrupted", index, int(step.observed)),
+            step_id=self.next_id,
+            kind=step.kind,
+            name=step.label,
+            block=planned.block,
+            trial=planned.trial,
+            attempt=self._attempts[index],
+            stimulus=step.stimulus,
+            variables=variables,
+            start=onset,
+            end=math.nan,
+            ended_by="interrupted",
+            plan_index=index,
+            observed=int(step.observed),
         )
         self.next_id += 1
         self._about = row.step_id if step.observed else NO_STEP

@@ -114,6 +114,9 @@ def _own_profile(program: str, arguments: list[str], folder: str) -> list[str]:
     if any(argument.lstrip("-").startswith(("user-data-dir", "profile")) for argument in arguments):
         return []
     if name in _CHROMIUMS:
-        quiet = "no-first-run no-default-browser-check disable-background-networking disable-component-update disable-sync"
+        quiet = (
+            "no-first-run no-default-browser-check disable-background-networking disable-component-update "
+            "disable-sync"
+        )
         return [f"--user-data-dir={folder}", "--start-maximized", *(f"--{flag}" for flag in quiet.split())]
     return ["--no-remote", "--profile", folder] if name.startswith("firefox") else []

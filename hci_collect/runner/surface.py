@@ -110,7 +110,7 @@ class Surface:
         held, texture = self._textures[index] if index < len(self._textures) else (None, None)
         if held is not pixels:
             height, width = pixels.shape[:2]
-            if texture is None or held.shape != pixels.shape:
+            if held is None or held.shape != pixels.shape:
                 texture = pyglet.image.Texture.create(width, height, rectangle=True)
             gl.glBindTexture(texture.target, texture.id)
             gl.glPixelStorei(gl.GL_UNPACK_ROW_LENGTH, 0)

@@ -36,7 +36,7 @@ class WindowPresenter(Presenter):
         self._patch_is_lit = False
 
     @property
-    def window(self) -> Any:  # type: ignore[override]
+    def window(self) -> Any:
         return self._surface.window
 
     def prepare(self, steps: list[Step]) -> None:

@@ -12,7 +12,8 @@ _NAMES = {
     "gsr": r"gsr|eda|skin.?conductance",
     "ecg": r"ecg|ekg",
     "ppg": r"ppg|bvp|pleth",
-    "ignore": r"[hv]?eog|emg|aux|acc(el)?|gyro|trig(ger)?|status|stim?|counter|markers?|resp|rsp|temp|battery|timestamps?",
+    "ignore": r"[hv]?eog|emg|aux|acc(el)?|gyro|resp|rsp|temp|battery|"
+    r"trig(ger)?|status|stim?|counter|markers?|timestamps?",
 }
 # To microsiemens, or to microvolts. Resistances are inverted first.
 _CONDUCTANCE = {

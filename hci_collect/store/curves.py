@@ -30,7 +30,8 @@ class Curve:
     knot_y: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        return np.interp(x, self.knot_x, self.knot_y) + self.slope * (x - self.knot_x[0])
+        y: Floats = np.interp(x, self.knot_x, self.knot_y) + self.slope * (x - self.knot_x[0])
+        return y
 
 
 def fit_curve(

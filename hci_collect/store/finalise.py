@@ -36,7 +36,9 @@ def finalise(paths: SessionPaths, target: Path | None = None) -> Path | None:
                 stretches += _stretches(log.folder, _add_segment(contents, log, target))
             try:
                 make_private_folder(target.parent)
-                _require_space(target.parent, [*paths.recording.rglob("*.journal"), *filter(None, [existing])])
+                _require_space(
+                    target.parent, [*paths.recording.rglob("*.journal"), *filter(None, [existing])]
+                )
                 write_session(target, contents, stretches, earlier)
             except (OSError, RuntimeError, UserError) as error:
                 raise UserError(

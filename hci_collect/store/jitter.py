@@ -29,7 +29,7 @@ class Smoothed:
 
 
 def pauses(times: Floats) -> list[int]:
-    """The gaps of a stream that has no steady rate, such as a camera's: far longer than the intervals nearby."""
+    """The gaps of a stream with no steady rate, such as a camera's: far longer than nearby intervals."""
     intervals = np.diff(times)
     usual = median_filter(intervals, 9, mode="mirror") if len(intervals) else intervals
     found: list[int] = (np.flatnonzero(intervals > np.maximum(2.5 * usual, MIN_FRAME_GAP_S)) + 1).tolist()

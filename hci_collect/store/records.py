@@ -88,7 +88,7 @@ class StreamHeader:
 
 
 def header_of_lsl(kind: str, rate: float, dtype: str, channels: list[list[str]]) -> StreamHeader:
-    """Each channel is its label, unit and type. Silence is normal for text, for markers and without a rate."""
+    """Each channel is its label, unit and type. Silence is normal for text, markers and without a rate."""
     labels, units, kinds = ([channel[part] for channel in channels] for part in range(3))
     return StreamHeader(
         content="text" if dtype == "str" else "numbers",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, cast
+from typing import Any
 
 import av
 import numpy as np
@@ -17,7 +17,7 @@ class FrameEncoder:
     """Each frame becomes one packet at once, so frames and their times cannot differ in number."""
 
     def __init__(self, size: tuple[int, int], rate: float) -> None:
-        self._codec = cast(av.VideoCodecContext, av.CodecContext.create("libx264", "w"))
+        self._codec = av.CodecContext.create("libx264", "w")
         self._codec.width, self._codec.height = (side - side % 2 for side in size)
         self._codec.pix_fmt = "yuv420p"
         frames_per_second = max(1, round(rate or 30))

@@ -50,7 +50,7 @@ def write_session(
     earlier: SessionFile | None = None,
     revise: Callable[[StreamHeader], StreamHeader | None] = lambda header: header,
 ) -> None:
-    """`earlier` gives the streams to start from, except those that `revise` turns down. It is closed afterwards."""
+    """`earlier` gives the streams to start from, but for those that `revise` turns down. It gets closed."""
     with replacing(path) as draft:
         # Without a chunk cache, a full disk fails the write itself and not some later clean-up.
         with h5py.File(draft, "w", libver=LIBVER, rdcc_nbytes=0) as file:

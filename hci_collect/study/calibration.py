@@ -69,7 +69,8 @@ def measure_latency(devices: Path, name: str, channel: str | None, changes: int)
             )
     if len(delays) < 0.7 * changes:
         raise UserError(
-            f"{name} saw only {len(delays)} of {changes} changes. Aim it at the screen, dim the room, and lock a camera's exposure."
+            f"{name} saw only {len(delays)} of {changes} changes. "
+            "Aim it at the screen, dim the room, and lock a camera's exposure."
         )
     low, middle, high = np.percentile(delays, [25, 50, 75])
     return Latency(float(middle), float(high - low), len(delays), changes)

@@ -22,7 +22,6 @@ _CORE = {
 }
 _EXTRAS = {
     "brainflow": ("BrainFlow boards", "brainflow"),
-    "pynput": ("pointer and key timing", "input"),
     "distributed": ("Dask clusters", "dask"),
     "torch": ("training a GRU", "train"),
 }

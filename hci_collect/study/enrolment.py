@@ -46,7 +46,8 @@ def refuse_existing(paths: SessionPaths, participant: str, session: int) -> None
         )
     if paths.file.exists():
         raise UserError(
-            f"{paths.file}: session {session} of {participant} already exists, and is never overwritten. Use another "
+            f"{paths.file}: session {session} of {participant} already exists, and is never overwritten. "
+            "Use another "
             f"--participant, --session {session + 1} for a repeat visit, or --resume if it is unfinished."
         )
 
@@ -98,7 +99,8 @@ def reopen(paths: SessionPaths, simulated: bool) -> Enrolment:
             raise UserError(f"{paths.file}: this session is complete. Use --session for a repeat visit.")
         if simulated and not file.attributes["simulated"]:
             raise UserError(
-                f"{paths.file} is a real session. Resume it without --autopilot, --speed or simulated devices."
+                f"{paths.file} is a real session. "
+                "Resume it without --autopilot, --speed or simulated devices."
             )
         attributes = {"recording_id": file.attributes["recording_id"], "simulated": simulated}
         plan = Plan.from_json(file.documents()[PLAN])
@@ -118,4 +120,7 @@ def protocol_changes(protocol: Protocol, paths: SessionPaths, simulated: bool) -
     if paths.file.stem in differing:
         yield "it has changed since this session began. The session goes on with the plan that it began with."
     elif differing:
-        yield f"it has changed since {len(differing)} earlier session(s), such as {differing[-1]}. Check that this is meant."
+        yield (
+            f"it has changed since {len(differing)} earlier session(s), such as {differing[-1]}. "
+            "Check that this is meant."
+        )

@@ -35,7 +35,8 @@ def export(path: Path, kind: str, out: Path, progress: Progress = silent) -> tup
     )
     if kind == "bids" and (same := [name for name, count in labels.items() if count > 1]):
         raise UserError(
-            f'Several participants would be "sub-{same[0]}", as BIDS keeps only letters and digits. Export them apart.'
+            f'Several participants would be "sub-{same[0]}", as BIDS keeps only letters and digits. '
+            "Export them apart."
         )
     claim_folder(out, kind, selection.study)
     written = {}
@@ -49,7 +50,7 @@ def export(path: Path, kind: str, out: Path, progress: Progress = silent) -> tup
                     _require_shared(out / f"{name}.h5")
                 file.verify()
                 register.note_copy({name: session}, out, kind)
-                FORMATS[kind](file, out, name)  # type: ignore[operator]
+                FORMATS[kind](file, out, name)
                 written[name] = session
         except UserError as error:
             selection.exclude(session, str(error), is_damage=True)
@@ -82,7 +83,8 @@ def import_recording(
     with paths.lock():
         if paths.file.exists() or paths.recording.exists():
             raise UserError(
-                f"{paths.file} already exists, and is never overwritten. Use another --participant or --session."
+                f"{paths.file} already exists, and is never overwritten. "
+                "Use another --participant or --session."
             )
         attributes = {"study": study, "participant": participant, "session": session}
         attributes |= {"recording_id": secrets.token_hex(16), "software": enrolment.software_versions()}

@@ -47,7 +47,8 @@ class Register:
                 )
             if known != participant:
                 raise UserError(
-                    f'"{participant}" differs from "{known}" only in case. Type it the same way, or use another.'
+                    f'"{participant}" differs from "{known}" only in case. '
+                    "Type it the same way, or use another."
                 )
 
     def next_pseudonym(self) -> str:

@@ -143,7 +143,7 @@ class _Sitting:
             self._recorder = RecorderLink(self._room, self._on_alarms)
             stack.callback(self._close_log)
             stack.enter_context(self._recorder)
-            stack.callback(lambda: self._signals and self._signals.close())
+            stack.callback(lambda: self._signals.close() if self._signals else None)
             self._desk.views |= {
                 "status": self._status,
                 "preview": lambda: self._status() | {"previews": self._recorder.preview()},

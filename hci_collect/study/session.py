@@ -71,7 +71,10 @@ class Task(_Window):
         self.ratings: Ratings = steps.ratings(row)
 
     def __repr__(self) -> str:
-        return f"<Task {self.name} (attempt {self.attempt}): {self.start:.1f} to {self.end:.1f} s, {self.ratings}>"
+        return (
+            f"<Task {self.name} (attempt {self.attempt}): "
+            f"{self.start:.1f} to {self.end:.1f} s, {self.ratings}>"
+        )
 
 
 class Session(_Window):
@@ -98,11 +101,15 @@ class Session(_Window):
 
     def __repr__(self) -> str:
         state = self.status + (", simulated" if self.simulated else "")
-        return f"<Session {self.session} of {self.participant} in {self.study} ({state}): streams {', '.join(self._file.streams) or 'none'}>"
+        return (
+            f"<Session {self.session} of {self.participant} in {self.study} ({state}): "
+            f"streams {', '.join(self._file.streams) or 'none'}>"
+        )
 
     def _repr_html_(self) -> str:
         streams = "".join(f"<li>{html.escape(repr(stream)[8:-1])}</li>" for stream in self.streams.values())
-        return f"<b>{html.escape(repr(self)[1:-1])}</b><ul>{streams}</ul>{self.ratings.to_html(max_rows=20, na_rep='')}"
+        tasks = self.ratings.to_html(max_rows=20, na_rep="")
+        return f"<b>{html.escape(repr(self)[1:-1])}</b><ul>{streams}</ul>{tasks}"
 
     @cached_property
     def _steps(self) -> Steps:
@@ -153,11 +160,13 @@ class Session(_Window):
         if not rows:
             which = f'"{name}"' + (f" with attempt {attempt}" if attempt else "")
             raise UserError(
-                f"{self.path.name} has no task {which}. {suggest(str(name), (row.name for row in steps.observed))}"
+                f"{self.path.name} has no task {which}. "
+                f"{suggest(str(name), (row.name for row in steps.observed))}"
             )
         if len({row.plan_index for row in rows}) > 1:
             raise UserError(
-                f'Several steps are called "{name}". Take them from .tasks, or give a step_id such as {rows[0].step_id}.'
+                f'Several steps are called "{name}". '
+                f"Take them from .tasks, or give a step_id such as {rows[0].step_id}."
             )
         return Task(steps, max(rows, key=lambda row: (row.step_id in steps.counted, row.step_id)))
 
@@ -179,7 +188,10 @@ class Study:
         return map(Session, self.paths.values())
 
     def __repr__(self) -> str:
-        return f"<Study {self.name}: {len(self.participants)} participants, {len(self)} sessions, {len(self.left_out)} left out>"
+        return (
+            f"<Study {self.name}: "
+            f"{len(self.participants)} participants, {len(self)} sessions, {len(self.left_out)} left out>"
+        )
 
     def _repr_html_(self) -> str:
         return f"<b>{html.escape(repr(self)[1:-1])}</b>{self.sessions.to_html(max_rows=20)}"
@@ -205,7 +217,7 @@ class Study:
     def _stacked(self, table: str) -> pd.DataFrame:
         import pandas as pd
 
-        stacked = pd.concat(
+        stacked: pd.DataFrame = pd.concat(
             [getattr(s, table).assign(participant=s.participant, session=s.session) for s in self],
             ignore_index=True,
         )

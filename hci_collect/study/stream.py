@@ -38,7 +38,10 @@ class Stream:
         shape = (
             "frames" if self._stored.header.content == "video" else f"samples × {len(self.channels)} channels"
         )
-        return f"<Stream {self.name} ({self.kind}): {len(self):,} {shape} at {self.rate:.6g} Hz, {len(self.gaps)} gaps>"
+        return (
+            f"<Stream {self.name} ({self.kind}): "
+            f"{len(self):,} {shape} at {self.rate:.6g} Hz, {len(self.gaps)} gaps>"
+        )
 
     @cached_property
     def _rows(self) -> slice | Integers:

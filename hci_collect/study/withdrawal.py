@@ -55,11 +55,13 @@ def plan_withdrawal(top: Path, participant: str) -> Withdrawal:
     studies = {study for study, _, _ in theirs.values()} or {folder.name for folder in registers}
     if not studies:
         raise UserError(
-            f'{top} holds nothing of "{participant}". {suggest(participant, sorted({who[1] for who in everyone.values()}))}'
+            f'{top} holds nothing of "{participant}". '
+            f"{suggest(participant, sorted({who[1] for who in everyone.values()}))}"
         )
     if len(studies) > 1:
         raise UserError(
-            f'"{participant}" is in several studies here ({", ".join(sorted(studies))}). Name the folder of one.'
+            f'"{participant}" is in several studies here ({", ".join(sorted(studies))}). '
+            "Name the folder of one."
         )
     plan = Withdrawal(
         participant, {p.file.parent for p, who in theirs.items() if not who[2]} | set(registers), list(theirs)

@@ -81,7 +81,7 @@ def _per_target(cases: pd.DataFrame) -> pd.DataFrame:
             "ci_low": 100 * low,
             "ci_high": 100 * high,
         }
-        row |= own[["distinctness", "distinctness_z"]].mean().to_dict()
+        row |= {name: own[name].mean() for name in ("distinctness", "distinctness_z")}
         rows.append(row | binary_indices(peers["target"] == target, peers["classified"] == target))
     return pd.DataFrame(rows).drop(columns=["recall", "g_mean"])
 
@@ -148,7 +148,10 @@ def measure_accuracy(
         "participants_dropped": len(dropped),
         "models": clips.models,
     }
-    headline = f"Matching score {100 * right.mean():.1f}% (95% interval {100 * low:.1f} to {100 * high:.1f}) on {len(cases)} cases; {summary['no_face']} without a face count as wrong."
+    headline = (
+        f"Matching score {100 * right.mean():.1f}% (95% interval {100 * low:.1f} to {100 * high:.1f}) on "
+        f"{len(cases)} cases; {summary['no_face']} without a face count as wrong."
+    )
     tables = {
         "per_target": _per_target(cases),
         "confusion": confusion.reset_index(),

@@ -50,7 +50,8 @@ def read_landmark_set(path: Path) -> LandmarkSet:
             break
     else:
         raise UserError(
-            f"{path}: expected the columns participant, choice_<emotion> and x1, y1 ..., as validate self-report writes them."
+            f"{path}: expected the columns participant, choice_<emotion> and x1, y1 ..., as validate "
+            "self-report writes them."
         )
     coordinates = [name for name in table if re.fullmatch(r"(informativedata_)?[xy]\d+", name)]
     choices = {
@@ -83,7 +84,8 @@ def compare_classifiers(
         "person" in splits and min(len(set(data.people[chosen])) for chosen in usable.values()) < 2
     ):
         raise UserError(
-            f"There is too little data. An emotion needs {MIN_CASES} rows with it, from two people or more, and as many without."
+            "There is too little data. "
+            f"An emotion needs {MIN_CASES} rows with it, from two people or more, and as many without."
         )
     rows = []
     for emotion, chosen in usable.items():

@@ -54,7 +54,8 @@ def _named(name: str, clips: Clips) -> Clip:
     ]
     if len(found) != 1:
         raise UserError(
-            f'The coded clip "{name}" matches {len(found)} clips. {suggest(name, (clip.name for clip in found or clips.items))}'
+            f'The coded clip "{name}" matches {len(found)} clips. '
+            f"{suggest(name, (clip.name for clip in found or clips.items))}"
         )
     return found[0]
 
@@ -123,7 +124,10 @@ def compare_with_coder(clips: Clips, codes: dict[str, dict[str, int]], threshold
         "threshold": threshold,
         "models": clips.models,
     }
-    headline = f"Mean F1 {summary['mean_f1']:.2f}; {len(certified)} of {len(per_unit)} measured units reach the certification level of 0.70."
+    headline = (
+        f"Mean F1 {summary['mean_f1']:.2f}; "
+        f"{len(certified)} of {len(per_unit)} measured units reach the certification level of 0.70."
+    )
     f1 = per_unit.set_index("unit").assign(mean=lambda t: t["f1"], ci_low=0.0, ci_high=lambda t: t["f1"])
     drawn = {"f1": (figures.intervals({"F1 against the coder": f1}), "Agreement on each unit's presence.")}
     tables = {"per_unit": per_unit, "per_expression": per_expression, "cases": cases}

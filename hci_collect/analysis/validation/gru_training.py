@@ -13,7 +13,7 @@ from hci_collect.analysis import figures
 from hci_collect.analysis.validation.outcome import Outcome
 from hci_collect.analysis.validation.rated_seconds import DIMENSIONS, FORMULAS, RatedSeconds
 from hci_collect.common.errors import UserError
-from hci_collect.common.progress import Progress, silent
+from hci_collect.common.progress import Progress, part_of, silent
 from hci_collect.face.gru import run_gru
 
 HIDDEN, BATCH, UPDATES, IMPORTANCE_FOLDS = 24, 128, 150, 3
@@ -62,7 +62,7 @@ def _held_out(windows: Any, ratings: Any, folds: Iterable[tuple[Any, Any]]) -> A
 
 
 def fisher_test(correlations: Any, others: Any = 0.0) -> dict[str, float]:
-    """The mean correlation through Fisher's z, and its t-test against 0 or against the same people's others."""
+    """The mean correlation through Fisher's z, t-tested against 0 or the same people's others."""
     z = np.arctanh(np.clip(correlations, -0.999999, 0.999999)) - np.arctanh(
         np.clip(others, -0.999999, 0.999999)
     )
@@ -98,7 +98,8 @@ def train_gru(data: RatedSeconds, with_importance: bool = True, progress: Progre
     ]
     if not dimensions:
         raise UserError(
-            f"Training needs ratings and a face from at least {IMPORTANCE_FOLDS} participants, at five frames a second or more."
+            f"Training needs ratings and a face from at least {IMPORTANCE_FOLDS} participants, at five "
+            "frames a second or more."
         )
     arrays: dict[str, Any] = {"units": data.units, "dimensions": dimensions}
     people_rows, overall, importance, summary = [], [], {}, dict[str, Any]()
@@ -137,8 +138,8 @@ def train_gru(data: RatedSeconds, with_importance: bool = True, progress: Progre
                 windows,
                 ratings,
                 people,
-                lambda share, done=number: progress((done + share) / len(dimensions)),
-            )  # type: ignore[misc]
+                part_of(progress, number, len(dimensions)),
+            )
     tables = {
         "correlations": pd.DataFrame(
             overall, columns=["dimension", "method", "r", "ci_low", "ci_high", "t", "df", "p"]

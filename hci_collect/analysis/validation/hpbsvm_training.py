@@ -82,11 +82,12 @@ def _fold(features: Any, labels: Any, people: Any, train: Any, test: Any) -> dic
 
 def train_hpbsvm(meshes: Any, labels: Any, people: Any, progress: Progress = silent) -> Outcome:
     counts = pd.Series(people).groupby(labels).nunique()
-    if rare := [name for name, count in counts.items() if count < MIN_PEOPLE]:
+    if rare := [str(name) for name, count in counts.items() if count < MIN_PEOPLE]:
         meshes, labels, people = (array[~np.isin(labels, rare)] for array in (meshes, labels, people))
     if len(set(labels)) < 2:
         raise UserError(
-            f"Training needs two expressions with faces of {MIN_PEOPLE} people each. Found: {counts.to_dict()}."
+            f"Training needs two expressions with faces of {MIN_PEOPLE} people each. Found: "
+            f"{counts.to_dict()}."
         )
     kinds = {"distances": distances(meshes).astype(np.float32), "coordinates": coordinates(meshes)}
     jobs = [(kind, fold) for kind in kinds for fold in person_folds(labels, people, FOLDS) if len(fold[1])]
@@ -102,7 +103,7 @@ def train_hpbsvm(meshes: Any, labels: Any, people: Any, progress: Progress = sil
         if kind == "distances":
             named[test] = predictions["HPBSVM"]
         progress(len(rows) / 2 / len(jobs))
-    table = (
+    table: Any = (
         pd.DataFrame(rows).groupby("method", sort=False)["accuracy"].agg(mean="mean", sd="std", folds="count")
     )
     table["ci_low"], table["ci_high"] = t_interval(table["mean"], table["sd"], table["folds"])

@@ -35,7 +35,8 @@ def read_labelled(folder: Path) -> list[Labelled]:
         raise UserError(f"{folder}: there is no such folder. Check the name.")
     if not (found := _ck_plus(folder) or _kdef(folder) or _by_subfolder(folder)):
         raise UserError(
-            f"{folder} holds no labelled faces. Put pictures or clips in subfolders such as happiness and neutral."
+            f"{folder} holds no labelled faces. "
+            "Put pictures or clips in subfolders such as happiness and neutral."
         )
     return found
 
@@ -44,12 +45,13 @@ def _ck_plus(folder: Path) -> list[Labelled]:
     """A sequence runs from neutral to the labelled peak. Each person gives one neutral face."""
     labels = sorted(path for path in folder.rglob("S*_emotion.txt") if "__MACOSX" not in path.parts)
     pictures = {path.stem: path for path in files_in(folder, PICTURE_SUFFIXES)} if labels else {}
-    found, neutral = [], {}
+    found, neutral = [], dict[str, Path]()
     for file in labels:
         stem = file.stem.removesuffix("_emotion")
         if not (code := re.match(r"\s*([0-7])\b", read_text(file, 1000))) or stem not in pictures:
             raise UserError(
-                f"{file}: expected a number from 0 to 7, and the picture {stem}.png. Unpack both CK+ archives here."
+                f"{file}: expected a number from 0 to 7, and the picture {stem}.png. "
+                "Unpack both CK+ archives here."
             )
         found.append(Labelled(pictures[stem], _CK_CODES[int(code[1])], stem[:4]))
         neutral.setdefault(stem[:4], files_in(pictures[stem].parent, PICTURE_SUFFIXES)[0])
@@ -81,7 +83,8 @@ def _by_subfolder(folder: Path) -> list[Labelled]:
             continue
         if (label := expression_named(name) or name.lower()) not in EXPRESSIONS + VALENCE_CLASSES:
             raise UserError(
-                f'{folder / name}: "{name}" is not an expression. {suggest(name, EXPRESSIONS + VALENCE_CLASSES)}'
+                f'{folder / name}: "{name}" is not an expression. '
+                f"{suggest(name, EXPRESSIONS + VALENCE_CLASSES)}"
             )
         found.append(
             Labelled(path, label, people.get(relative.as_posix().lower(), inner[0] if len(inner) > 1 else ""))

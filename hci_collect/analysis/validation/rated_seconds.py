@@ -36,7 +36,10 @@ def frames_of_sessions(clips: Clips) -> pd.DataFrame:
             matrix(clip.scores, [*units, *FORMULAS.values()]), columns=[*units, *FORMULAS.values()]
         )
         part[units] -= clips.baseline(clip.person, units)
-        ratings = {name: np.interp(times, *trace.T, right=np.nan) for name, trace in clip.traces.items()}
+        ratings = {
+            name: np.interp(times, trace[:, 0], trace[:, 1], right=np.nan)
+            for name, trace in clip.traces.items()
+        }
         parts.append(part.assign(participant=clip.person, clip=number, time=times, **ratings))
     if not parts:
         raise UserError('No session has a trace step. Record with the "film-rating" protocol.')
@@ -53,7 +56,8 @@ def read_frames(path: Path) -> pd.DataFrame:
     )
     if not units or not set(DIMENSIONS) & set(table):
         raise UserError(
-            f"{path}: expected the columns participant, time, AU01 ... and valence or arousal, with a row per frame."
+            f"{path}: expected the columns participant, time, AU01 ... "
+            "and valence or arousal, with a row per frame."
         )
     known = [name for name in ("time", *DIMENSIONS, *FORMULAS.values()) if name in table]
     frames = (
@@ -63,7 +67,8 @@ def read_frames(path: Path) -> pd.DataFrame:
     )
     if frames.duplicated(["participant", "clip", "time"]).any() or frames["time"].isna().any():
         raise UserError(
-            f'{path}: a time is missing, or stands twice for one participant. Add a column "clip" where times start again.'
+            f"{path}: a time is missing, or stands twice for one participant. "
+            'Add a column "clip" where times start again.'
         )
     return frames
 
@@ -81,6 +86,6 @@ def rated_seconds(frames: pd.DataFrame) -> RatedSeconds:
             clip.reindex(columns=[*DIMENSIONS, *FORMULAS.values()]).groupby(np.floor(times + 1e-9)).mean()
         )
         windows.append(seconds_of_units(times, clip[units].to_numpy(), per_second.index.to_numpy()))
-        tables.append(per_second.assign(participant=person))
+        tables.append(per_second.assign(participant=str(person)))
     whole = np.isfinite(stacked := np.concatenate(windows)).all(axis=(1, 2))
     return RatedSeconds(units, stacked[whole], pd.concat(tables)[whole].reset_index(drop=True))

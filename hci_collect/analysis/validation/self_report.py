@@ -92,7 +92,10 @@ def compare_with_self_report(clips: Clips, min_share: float = 0.1) -> Outcome:
         title: pd.DataFrame({"mean": indexed[n], "ci_low": 0.0, "ci_high": indexed[n]})
         for n, title in (("precision", "Precision"), ("f1", "F-score"), ("g_mean", "G-mean"))
     }
-    headline = f"A chosen and a detected expression agree for {summary['success_rate']:.1f}% of pictures, averaged over {len(per_person)} participants."
+    headline = (
+        f"A chosen and a detected expression agree for {summary['success_rate']:.1f}% of pictures, "
+        f"averaged over {len(per_person)} participants."
+    )
     drawn = {"agreement": (figures.intervals(panels), "Agreement for each expression.")}
     return Outcome(
         "Agreement with self-report",

@@ -35,13 +35,14 @@ _LABELS = ("labels", "label", "bedescription", "begroups")
 
 
 def read_norms(path: Path) -> pd.DataFrame:
-    """Picture, valence and arousal; where the table has them, also each emotion's intensity and the labels."""
+    """Picture, valence and arousal; where the table has them, each emotion's intensity and the labels."""
     for ratings in _RATINGS:
         if (table := read_large_table(path, frozenset(ratings))) is not None:
             break
     else:
         raise UserError(
-            f"{path}: no columns of mean ratings were found. Name them {' or '.join(' and '.join(pair) for pair in _RATINGS[:2])}."
+            f"{path}: no columns of mean ratings were found. "
+            f"Name them {' or '.join(' and '.join(pair) for pair in _RATINGS[:2])}."
         )
     intensities = {
         c: e for c in table if (e := expression_named(re.sub(r"_(m|mean)$", "", c))) in EMOTION_CLUSTERS
@@ -55,11 +56,10 @@ def read_norms(path: Path) -> pd.DataFrame:
     if intensities:
         if not (labels := next((name for name in _LABELS if name in table), None)) or len(intensities) < 6:
             raise UserError(
-                f'{path}: choosing by emotion needs a column "labels", and one for each of {", ".join(EMOTION_CLUSTERS)}.'
+                f'{path}: choosing by emotion needs a column "labels", and one for each of '
+                f"{', '.join(EMOTION_CLUSTERS)}."
             )
-        norms["labels"] = [
-            {expression_named(word) for word in re.findall(r"\w+", cell)} for cell in table[labels]
-        ]
+        norms["labels"] = table[labels].map(lambda cell: set(map(expression_named, re.findall(r"\w+", cell))))
     return norms.dropna(subset=["valence", "arousal"]).drop_duplicates("picture")
 
 

@@ -3,7 +3,7 @@ const liveAffect = new AffectView($("live-affect"));
 let followed = "", hasWarnings = false;
 
 async function showLive(isOpen) {
-  const live = await read("live", isOpen ? {previews: 1, since: liveAffect.course.length} : {});
+  const live = {asked: performance.now(), ...await read("live", isOpen ? {previews: 1, since: liveAffect.course.length} : {})};
   const alarms = Object.entries(live.alarms || {}).map(([name, text]) => `${name}: ${text}`);
   const inPreflight = live.state in PREFLIGHT;
   Object.assign($("alarms"), {hidden: !alarms.length || inPreflight, textContent: alarms.join("\n")});
@@ -41,7 +41,7 @@ async function showSession(live, inPreflight) {
   await drawCamera($("camera"), live.previews[live.camera].jpeg, live.face.box);
 }
 
-function showStreams({streams = {}, previews = {}, camera}) {
+function showStreams({streams = {}, previews = {}, camera, asked}) {
   fill($("streams"), Object.keys(streams), names => names.map(name =>
     make("div", {}, make("div", {className: "row"}, make("b", {}, name), make("small", {className: "grow"}), make("span")), make("canvas", {height: 0}))));
   Object.entries(streams).forEach(([name, stream], n) => {
@@ -50,7 +50,7 @@ function showStreams({streams = {}, previews = {}, camera}) {
     head.children[2].replaceChildren(stream.alarm ? pill("silent", "bad") : stream.is_open ? pill("ok", "good") : pill("not connected", "warning"));
     if (view?.times) drawTraces(canvas, view);
     else if (view?.jpeg && name !== camera) drawCamera(canvas, view.jpeg);
-    canvas.dataset.lag = view?.times ? -view.times.at(-1) : "";
+    canvas.dataset.newest = view?.times && asked + 1000 * view.times.at(-1);
   });
 }
 

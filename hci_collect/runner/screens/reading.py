@@ -1,6 +1,7 @@
 """Pages of text: instructions, consent, and a task's instructions with its clock."""
 
 import math
+from functools import partial
 
 from PyQt6.QtCore import QPointF, QRectF
 
@@ -85,7 +86,7 @@ class ConsentForm(_Paged):
             canvas.box(row, CARD, LINE, 10)
             canvas.mark(QPointF(row.left() + 32, row.center().y()), 15, scope in self._ticked, square=True)
             canvas.text(row.adjusted(66, 2, -12, -2), sentence, 25, align=LEFT)
-            canvas.targets.append((row, lambda scope=scope: self._toggle(scope)))  # type: ignore[misc]
+            canvas.targets.append((row, partial(self._toggle, scope)))
         middle = canvas.width / 2
         canvas.button(
             QRectF(middle - 320, 890, 300, 72), self.texts.decline_button, lambda: self._decide(False), False

@@ -1,0 +1,139 @@
+import http.client
+import json
+import subprocess
+import time
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+import made_up
+from hci_collect.console.api import ACTIONS, READS
+from lab import COMMAND, kill_tree, table, wait_for
+from sources import Outlet
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def console(lab):
+    started = []
+
+    def start(*options):
+        command = [*COMMAND, "console", lab.folder, "--no-browser", *options]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=lab.environment))
+        return started[-1].stdout.readline().split()[-1], started[-1]
+
+    yield start
+    for process in started:
+        kill_tree(process.pid)
+        process.communicate()
+
+
+def test_an_operator_runs_a_session_from_the_page(lab, console, page):
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    with Outlet() as eeg:
+        lab.protocol("- {task: '<b>work</b>', duration: 9 s}\n- sam: [valence, arousal]")
+        face = {"type": "simulated", "signal": "face", "expressions": {"<b>work</b>": ["happiness"]}}
+        lab.devices({"face": face, "eeg": {"type": "lsl", "name": eeg.name}})
+        page.goto(console()[0])
+        expect(page.locator("#participant")).to_have_value("P01")
+        page.check("#rehearse")
+        page.click("text=Check the devices")
+        expect(page.locator("#checks .ok")).to_have_count(3)
+        expect(page.locator("#hints")).to_have_text("Framing and light are good.")
+        page.click("[data-command=start]")
+        expect(page.locator("#step")).to_contain_text("<b>work</b>")
+        eeg.tell("mute")
+        page.wait_for_selector("#alarms", state="visible")
+        alarmed = time.monotonic()
+        eeg.tell("unmute")
+        expect(page.locator("#expression")).to_have_text("happiness")
+        page.wait_for_selector("#alarms", state="hidden")
+        page.click("[data-command=redo]")
+        page.click("#question .primary")
+        page.fill("#note", "<img src=x>")
+        page.press("#note", "Enter")
+        expect(page.locator("#verdict")).to_contain_text("Good")
+    from hci_collect import open_session
+
+    with open_session(lab.file) as session:
+        assert alarmed - session.attributes["clock_zero"] - session.stream("eeg").gaps[0, 0] < 3
+    expect(page.locator("#quality .bad")).to_contain_text("s lost")
+    expect(page.locator("#remarks")).to_contain_text("<img src=x>")
+    page.locator("#scrub").fill("6")
+    expect(page.locator("#at")).to_have_text("<b>work</b> · happiness")
+    wait_for(
+        lambda: page.locator("#videos img").evaluate(
+            "e => e.src.includes('time=6&') && e.complete && e.naturalWidth == 640"
+        )
+    )
+    page.click("nav >> text=Study")
+    page.click("#analyse")
+    with page.expect_popup() as report:
+        page.click("#report", timeout=120_000)
+    expect(report.value.locator("h1")).to_have_text("study")
+    page.click("button:text('Withdraw')")
+    expect(page.locator("#question-text")).to_contain_text("P01_01.h5")
+    page.click("#question .primary")
+    expect(page.locator("#sessions")).to_contain_text("withdrawn")
+    assert (list(lab.folder.rglob("P01*")), list(lab.folder.rglob("*.jpg")), errors) == ([], [], [])
+
+
+def request(address, method, path, body=None, **headers):
+    connection = http.client.HTTPConnection(urlsplit(address).netloc)
+    connection.request(method, path, body and json.dumps(body), headers)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def test_nothing_answers_without_the_token_or_to_another_site(lab, console):
+    lab.protocol("- {task: work, duration: 1 s}")
+    made_up.session(lab.folder / "elsewhere", "P09", [{"name": "t", "start": 0, "end": 1}])
+    (lab.out / "study").mkdir(parents=True)
+    (lab.out / "study/P09_01.h5").symlink_to(lab.folder / "elsewhere/P09_01.h5")
+    address, _ = console()
+    token = f"?{urlsplit(address).query}"
+    routes = [("GET", path) for path in ("/", "/report", "/none", *(f"/api/{name}" for name in READS))]
+    for method, path in routes + [("POST", f"/api/{name}") for name in ACTIONS]:
+        assert request(address, method, path)[0] == request(address, method, f"{path}?token=%C3%A9")[0] == 403
+        assert request(address, method, path + token, Host="site.example")[0] == 403
+        assert request(address, method, path + token, Origin="http://site.example")[0] == 403
+    assert (urlsplit(address).hostname, request(address, "GET", f"/{token}")[0]) == ("127.0.0.1", 200)
+    for name in ("../../elsewhere/P09_01", "P09_01"):
+        assert request(address, "GET", f"/api/session{token}&name={name}")[0] == 400
+    assert request(address, "POST", f"/api/watch{token}", {"source": "../video.mp4"})[0] == 400
+
+
+def test_killing_the_console_does_not_touch_its_recording(lab, console):
+    lab.protocol("- {task: work, duration: 3 s}")
+    address, server = console()
+    token = f"?{urlsplit(address).query}"
+    request(address, "POST", f"/api/start{token}", {"participant": "P01", "rehearse": True})
+    wait_for(lambda: request(address, "POST", f"/api/command{token}", {"name": "start"})[0] == 200)
+    server.kill()
+    wait_for(lab.file.exists)
+    assert list(table(lab.file, "steps")["ended_by"]) == ["time"]
+
+
+def test_run_attaches_a_console(lab):
+    lab.environment["BROWSER"] = "true"
+    lab.protocol("- {task: work, duration: 1 min}")
+    lab.start("--console")
+    lab.wait_for_step("work")
+    address = wait_for(lambda: next((word for word in lab.output.split() if "token=" in word), None))
+    assert (
+        json.loads(request(address, "GET", f"/api/live?{urlsplit(address).query}")[1])["step"]["name"]
+        == "work"
+    )
+    lab.ask("skip")
+    lab.finish()
+
+
+def test_a_video_can_be_watched_and_ends_with_a_summary(lab, console, page):
+    from test_faces import write_video
+
+    write_video(lab.folder / "clip.mp4", [made_up.drawn("happiness")] * 20)
+    page.goto(console("--watch", lab.folder / "clip.mp4")[0])
+    expect(page.locator("#watch-summary")).to_contain_text("happiness 100%")
