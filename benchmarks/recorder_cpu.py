@@ -14,7 +14,7 @@ from sources import Outlet
 options = common.arguments(__doc__, labrecorder=Path, seconds=40)
 with common.scratch() as folder, Outlet(rate=16_000, channels=256, form="float32") as outlet:
     lab = Lab(folder)
-    lab.protocol("- {task: work, duration: 1 h}")
+    lab.protocol("- {task: work, duration: 5 min}")
     lab.devices({"eeg": {"type": "lsl", "name": outlet.name}})
     lab.start()
     with labrecorder.recording(options.labrecorder, folder / "peer.xdf", outlet.name) as peer:

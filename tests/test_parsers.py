@@ -97,3 +97,10 @@ def test_checksums_give_their_published_check_values():
         "crc16-xmodem": 0x31C3,
     }
     assert {name: CHECKSUMS[name][1](b"123456789") for name in expected} == expected
+
+
+@given(st.lists(st.integers(0, 50) | st.integers(2**18 - 30, 2**18 + 5000), max_size=6))
+def test_large_records_between_small_ones_come_back_the_same(tmp_path_factory, sizes):
+    records = [bytes([number + 1]) * size for number, size in enumerate(sizes)]
+    reader = JournalReader(journal(tmp_path_factory, records))
+    assert (list(reader), reader.damaged_bytes) == (list(enumerate(records)), 0)

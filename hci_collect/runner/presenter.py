@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hci_collect.acquisition.network import now
 from hci_collect.protocol.steps import Step
 
-POLL_S = 0.005
+IDLE_S = 0.1  # Without a window, only the operator's commands wait on it.
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ class Presenter:
         return now()
 
     def update(self, elapsed: float, left: float) -> list[Action]:
-        """What happened since the last call. Takes a few milliseconds, and never longer than `left`."""
-        time.sleep(max(0.0, min(2 * POLL_S, left)))
+        """What happened since the last call. Takes a moment, and never longer than `left`."""
+        time.sleep(max(0.0, min(IDLE_S, left)))
         return []
 
     def close(self) -> None:

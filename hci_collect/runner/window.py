@@ -9,12 +9,13 @@ import numpy as np
 from hci_collect.acquisition.network import now
 from hci_collect.acquisition.room import Display
 from hci_collect.protocol.steps import Step
-from hci_collect.runner.presenter import POLL_S, Action, Command, Interlude, Presenter
+from hci_collect.runner.presenter import Action, Command, Interlude, Presenter
 from hci_collect.runner.screens.canvas import start_qt
 from hci_collect.runner.screens.catalogue import page_for
 from hci_collect.runner.screens.page import Layer, Page, Setting
 from hci_collect.runner.surface import Surface
 
+POLL_S = 0.005
 DOUBLE_CLICK_S = 0.15  # Input this soon after an onset was meant for the screen before.
 STRAY_KEYS_S = 0.7  # The same for keys, on coming back from another program.
 PATCH_S, PATCH_SHARE = 0.1, 0.06

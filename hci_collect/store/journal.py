@@ -10,10 +10,13 @@ from typing import Any, BinaryIO
 import xxhash
 
 from hci_collect.common.files import sync_folder
+from hci_collect.store.direct_io import BLOCK, DirectWriter
 
 _MAGIC = b"\x89HCJ"
 _HEAD = struct.Struct("<4sIQQ")  # magic, tag, length, checksum
 _SEARCH_BYTES = 1 << 20
+_LARGE_BYTES = 1 << 18
+_PADDING = 0xFFFF_FFFF
 NOTE = 0  # The tag of JSON records.
 
 
@@ -24,19 +27,37 @@ def _checksum(tag: int, parts: tuple[Any, ...]) -> int:
     return digest.intdigest()
 
 
+def _record(tag: int, parts: tuple[Any, ...]) -> list[memoryview]:
+    views = [memoryview(part).cast("B") for part in parts if len(part)]
+    return [memoryview(_HEAD.pack(_MAGIC, tag, sum(map(len, views)), _checksum(tag, parts))), *views]
+
+
+def _padding(size: int) -> list[memoryview]:
+    """A record that fills up to a whole block."""
+    return _record(_PADDING, (bytes(-(size + _HEAD.size) % BLOCK),)) if size % BLOCK else []
+
+
 class JournalWriter:
     def __init__(self, path: Path) -> None:
         self._file = open(  # noqa: SIM115
             path, "xb", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)
         )
+        self._direct = DirectWriter(path)
         sync_folder(path.parent)
 
     def append(self, tag: int, *parts: Any) -> None:
         """Hand a record to the operating system, where it outlives this process. Parts are buffers."""
-        views = [memoryview(part).cast("B") for part in parts if len(part)]
-        head = _HEAD.pack(_MAGIC, tag, sum(map(len, views)), _checksum(tag, parts))
-        *small, last = views or [memoryview(b"")]
-        for view in (memoryview(b"".join([head, *small])), last):  # The last part is too big to copy.
+        record = _record(tag, parts)
+        if (size := sum(map(len, record))) >= _LARGE_BYTES and self._direct.is_usable:
+            self._write(_padding(self._file.tell()))
+            record += _padding(size)
+            if self._direct.write(record, self._file.tell()):
+                self._file.seek(sum(map(len, record)), os.SEEK_CUR)
+                return
+        self._write(record)
+
+    def _write(self, parts: list[memoryview]) -> None:
+        for view in (memoryview(b"".join(parts[:-1])), *parts[-1:]):  # The last part is too big to copy.
             while view:
                 view = view[self._file.write(view) :]
 
@@ -71,7 +92,8 @@ class JournalReader:
                     if _checksum(tag, (payload,)) == checksum:
                         self.damaged_bytes += position - good_until
                         position = good_until = position + _HEAD.size + length
-                        yield tag, payload
+                        if tag != _PADDING:
+                            yield tag, payload
                         continue
                 position = _next_magic(file, position + 1, size)
 
