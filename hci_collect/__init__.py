@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from hci_collect.common.errors import UserError
+
 if TYPE_CHECKING:
     from os import PathLike
 
     from hci_collect.study.session import Session, Study
 
 __version__ = "0.1.0"
-__all__ = ["open_session", "open_study"]
+__all__ = ["UserError", "open_session", "open_study"]
 
 
 def open_session(path: str | PathLike[str]) -> Session:

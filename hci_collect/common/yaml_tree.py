@@ -19,6 +19,7 @@ MAX_VALUES = 500_000  # With every alias written out.
 
 BACKSLASH_REMEDY = "In double quotes a backslash starts an escape. Use / in paths, or single quotes."
 _MANGLED_PATH = re.compile(r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|^[A-Za-z]:[\t\n]")
+_NO_BREAK_SPACE = re.compile(r"^[ -]*(?:[a-z_]+:)?\xa0", re.MULTILINE)
 _REMEDIES = {
     "escape": BACKSLASH_REMEDY,
     "hexdecimal": BACKSLASH_REMEDY,
@@ -58,12 +59,16 @@ def line_of(tree: Any, location: tuple[str | int, ...]) -> int:
 
 
 def read_yaml(path: Path) -> Any:
+    text = read_text(path, MAX_BYTES)
+    if pasted := _NO_BREAK_SPACE.search(text):
+        line = text.count("\n", 0, pasted.end()) + 1
+        raise UserError(f"{path}:{line}: this line has a no-break space, as pasted text can. Type its spaces again.")
     try:
-        return _Builder(path, yaml.parse(read_text(path, MAX_BYTES), yaml.CBaseLoader)).document()
+        return _Builder(path, yaml.parse(text, yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = next(
-            (text for sign, text in _REMEDIES.items() if sign in str(error.problem)),
+            (advice for sign, advice in _REMEDIES.items() if sign in str(error.problem)),
             "Check the indentation, quotes and brackets on this line and the one before.",
         )
         raise UserError(f"{path}:{line}: this is not valid YAML ({error.problem}). {remedy}") from None

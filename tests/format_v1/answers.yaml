@@ -1,0 +1,1 @@
+first: {valence: 8, arousal: 2}

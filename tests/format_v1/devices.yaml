@@ -1,0 +1,3 @@
+devices:
+  index: {type: simulated, signal: index}
+  face: {type: simulated, signal: face, rate: 8}

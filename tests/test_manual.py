@@ -1,0 +1,66 @@
+"""Runs the manual's examples, each page in a folder of its own."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import pytest
+import typer
+
+import made_up
+from hci_collect.acquisition.room import load_room
+from hci_collect.cli import app
+from hci_collect.face.classifier import MODELS
+from hci_collect.study.templates import READY
+from lab import cli, write
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|yaml|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.stem)
+def test_the_examples_run(page, tmp_path):
+    folder, script = tmp_path, ""
+    for number in (7, 8):
+        made_up.planted_session(folder / "sessions/computer-tasks", number)
+    shutil.copy(READY / "protocols/starter/consent.md", folder)
+    shutil.copy(READY / "protocols/film-rating/films/sad.mp4", folder / "film.mp4")
+    shutil.copy(MODELS / "expressions.onnx", folder / "mine.onnx")
+    cv2.imwrite(str(write(folder / "labelled/happy/one.png", "")), made_up.drawn("happiness"))
+    for language, text in blocks(page):
+        if language == "python":
+            script += text
+        elif language == "yaml":
+            path = write(folder / text.splitlines()[0].removeprefix("# "), text)
+            if path.stem == "protocol":
+                cli("check", path)
+            elif path.stem == "devices":
+                assert load_room(path).devices
+            elif path.stem == "card":
+                cli("face", "labelled", "--model", path, "--out", "faces.csv", cwd=folder)
+        else:
+            for program, *arguments in map(shlex.split, text.splitlines()):
+                if program == "cd":
+                    folder /= arguments[0]
+                else:
+                    assert "WARNING" not in cli(*arguments, cwd=folder)
+    subprocess.run([sys.executable, write(folder / "example.py", script)], cwd=folder, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_and_named_commands_exist(page):
+    text = page.read_text(encoding="utf-8")
+    assert [link for link in re.findall(r"\]\(([^#)]+)", text) if not (page.parent / link).exists()] == []
+    for line in re.findall(r"`hci-collect ([^`]+)`", text):
+        command, words = typer.main.get_command(app), line.split()
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        assert {word for word in words if word.startswith("--")} <= {name for p in command.params for name in p.opts}
