@@ -301,3 +301,16 @@ def test_the_library_cuts_streams_and_keeps_gaps_empty(tmp_path):
         f"assert not {{'pylsl', 'psychopy'}} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_form_before_and_after_gives_two_columns(lab):
+    form = (
+        "- {form: mood, likert: [low, high], items: [{name: calm, question: Calm}], scales: {sum: "
+        "{items: [calm]}}}\n"
+    )
+    lab.protocol(form + "- {task: work, duration: 0.1 s}\n" + form)
+    lab.answers("mood: {calm: high}")
+    lab.devices({})
+    lab.run()
+    (row,) = open_study(lab.out).analyze(lab.folder / "out")["forms"].to_dict("records")
+    assert (row["mood.sum"], row["mood_2.sum"]) == (2, 2)

@@ -14,8 +14,9 @@ import made_up
 from hci_collect import open_session, open_study
 from hci_collect.face.frames import Video
 from hci_collect.interop.xdf import tasks_from_markers
+from hci_collect.store import register
 from hci_collect.store.records import Event, Response
-from hci_collect.study import exchange, register
+from hci_collect.study import exchange
 from lab import cli
 
 
@@ -130,6 +131,7 @@ def private_session(folder, participant, sharing=1):
 def test_exports_hold_what_they_should_and_nobody_who_refused(tmp_path):
     private_session(tmp_path / "in", "P01")
     private_session(tmp_path / "in", "P02", sharing=0)
+    made_up.session(tmp_path / "in", "P02", [{"name": "t", "start": 0, "end": 1}], session=2)
     for kind in ("share", "csv", "video"):
         assert "P02: the participant refused sharing" in cli(
             "export", tmp_path / "in", "--format", kind, "--out", tmp_path / kind

@@ -34,7 +34,9 @@ def test_an_interrupted_recording_recovers_and_resumes(stored):
     cli("recover", stored)
     assert_whole(stored / "study/P02_01.h5", "recovered", ["time", "autopilot", "interrupted"])
     options = "--devices", "devices.yaml", "--out", ".", "--headless", "--autopilot", "answers.yaml"
-    assert "Verdict: good" in cli("run", "protocol.yaml", "--participant", "P02", "--resume", *options, cwd=stored)
+    assert "Verdict: good" in cli(
+        "run", "protocol.yaml", "--participant", "P02", "--resume", *options, cwd=stored
+    )
 
 
 def test_a_newer_version_is_refused(stored):

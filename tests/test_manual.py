@@ -63,4 +63,6 @@ def test_links_and_named_commands_exist(page):
         command, words = typer.main.get_command(app), line.split()
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
-        assert {word for word in words if word.startswith("--")} <= {name for p in command.params for name in p.opts}
+        assert {word for word in words if word.startswith("--")} <= {
+            name for p in command.params for name in p.opts
+        }

@@ -16,7 +16,7 @@ from hci_collect.protocol.load import load_protocol
 from hci_collect.protocol.ordering import can_separate, shuffle_separated, williams_order
 from hci_collect.protocol.plan import Plan, make_plan, personalised
 from hci_collect.protocol.schema import protocol_schema
-from hci_collect.study.register import Register
+from hci_collect.store.register import Register
 from hci_collect.study.templates import READY, template_names
 from lab import cli, write
 
@@ -208,3 +208,10 @@ def test_the_ready_device_files_cover_every_type():
     assert {
         device.type for path in READY.glob("devices/*.yaml") for device in load_room(path).devices.values()
     } == set(BUILT_IN)
+
+
+def test_stimuli_with_one_file_name_stay_different_tasks(lab):
+    for name in ("happy/01.png", "sad/01.png", "sad/02.png"):
+        write(lab.folder / "faces" / name, "")
+    path = lab.protocol("- {block: b, for_each: faces, steps: [{picture: $file, duration: 1 s}]}")
+    assert labels(path) == ["faces/happy/01.png", "faces/sad/01.png", "02"]

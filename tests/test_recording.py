@@ -316,3 +316,15 @@ def test_another_package_adds_a_device_and_a_table_is_replayed(lab):
     lab.devices({"mine": {"type": "own", "replay": "values.csv", "rate": 100}})
     lab.run()
     assert {tuple(row) for row in stream(lab.file, "mine")} == {(1, 2), (3, 4)}
+
+
+def test_a_refused_scope_is_not_recorded_over_lsl_either(lab):
+    write(lab.folder / "consent.md", "Do you agree?")
+    lab.protocol(
+        "- {consent: consent.md, scopes: {audio: You may record my voice.}}\n- {task: work, duration: 0.5 s}"
+    )
+    lab.answers("consent: {audio: no}")
+    with Outlet(kind="audio") as voice:
+        lab.devices({"voice": {"type": "lsl", "name": voice.name}, "eeg": {"type": "simulated"}})
+        lab.run()
+    assert list(open_session(lab.file).streams) == ["eeg"]

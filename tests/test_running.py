@@ -195,7 +195,7 @@ def test_an_impossible_autopilot_answer_is_refused_with_its_line(lab):
 def test_every_ready_protocol_runs_on_autopilot(lab, template):
     cli("init", lab.folder / "new", "--template", template)
     lab.folder = lab.folder / "new"
-    assert "Verdict: good" in lab.run("--speed", 300)
+    assert ": complete, simulated" in lab.run("--speed", 300)
     (file,) = lab.out.rglob("*.h5")
     assert table(file, "steps")["name"].iloc[-1] == "text"
 
@@ -212,3 +212,19 @@ def test_the_demo_gives_back_what_its_participants_showed(tmp_path):
     assert tasks["pct_surprise"]["game"] == pytest.approx(44, abs=12)
     assert tasks["pct_negative"]["spreadsheet"] == pytest.approx(67, abs=12)
     assert tasks[["scl", "eeg_alpha"]].notna().all().all()
+
+
+def test_a_rating_goes_to_the_attempt_that_counts(tmp_path):
+    from hci_collect.protocol.plan import PlannedStep
+    from hci_collect.protocol.steps import Sam, Task
+    from hci_collect.runner.minutes import Minutes
+    from hci_collect.runner.presenter import Answer
+    from hci_collect.store.session_log import SessionLog, read_log
+
+    minutes = Minutes(SessionLog({}, {}, 0), [])
+    folder, steps = minutes.log.open(tmp_path, 1), [Task(task="a", limit=1.0), Sam(sam=["valence"])]
+    for index, ended_by in ((0, "done"), (1, "redo"), (0, "skip"), (1, "answered")):
+        minutes.begin(PlannedStep(steps[index]), index, 0)
+        minutes.answer([(Answer("valence", 8), 0)] * (ended_by == "answered"), ended_by)
+    minutes.log.close()
+    assert [response.about for response in read_log(folder).responses] == [0]

@@ -60,11 +60,11 @@ class Recorder:
     def record(self, folder: Path, refused_scopes: list[str], keep_held: bool) -> None:
         self._folder = folder
         for tap in list(self._taps):
-            if tap.device.scope in refused_scopes:
+            if {tap.device.scope, tap.monitor and tap.monitor.header.scope} & set(refused_scopes):
                 tap.stop(0)
                 self._taps.remove(tap)
             else:
-                tap.record(folder, keep_held)
+                tap.record(folder, keep_held, refused_scopes)
 
     def set_step(self, step: CurrentStep) -> None:
         self._step, self._step_since = step, network.now()

@@ -36,7 +36,7 @@ class Tap(threading.Thread):
         self._held_bytes = 0
         self._step = CurrentStep()
         self._folder: Path | None = None
-        self._keep_held = False
+        self._keep_held, self._refused_scopes = False, list[str]()
         self._journal: StreamJournal | None = None
         self._journal_lock = threading.Lock()  # So that a sync never meets a closed file.
         self._encoder: Any = None
@@ -45,9 +45,10 @@ class Tap(threading.Thread):
         self._stop_at = np.inf
         self._stopping = threading.Event()
 
-    def record(self, folder: Path, keep_held: bool) -> None:
+    def record(self, folder: Path, keep_held: bool, refused_scopes: list[str]) -> None:
         """`keep_held` also stores what came before, so that a marker sent on connection is not lost."""
         self._keep_held, self._recording_since = keep_held and not self.device.scope, now()
+        self._refused_scopes = refused_scopes  # A device that is not open yet may turn out to need one.
         self._folder = folder
         if self.source:
             self.source.recording_starts()
@@ -132,6 +133,8 @@ class Tap(threading.Thread):
     def _store(self, items: list[StreamItem], header: StreamHeader) -> None:
         if self._folder is None:
             self._hold(items, header)
+            return
+        if header.scope in self._refused_scopes:
             return
         try:
             if self._journal is None:

@@ -1,5 +1,6 @@
 """Which of a folder's sessions belong in one analysis, and why the others do not."""
 
+import functools
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from hci_collect.common.errors import UserError
 from hci_collect.store.paths import find_recordings, find_sessions
 from hci_collect.store.reader import SessionFile
+from hci_collect.store.register import read_register
 
 
 @dataclass
@@ -37,10 +39,14 @@ class Selection:
 
 def select_sessions(path: Path) -> Selection:
     selection, found = Selection(), {}
+    withdrawn = functools.cache(lambda folder: read_register(folder).withdrawn)
     for file in find_sessions(path):
         try:
             with SessionFile(file) as session:
-                found[file] = session.attributes
+                if session.attributes["participant"] not in withdrawn(
+                    file.parent
+                ):  # Say, back from a backup.
+                    found[file] = session.attributes
         except UserError as error:
             selection.exclude(file, str(error), is_damage=True)
     for interrupted in find_recordings(path) if path.is_dir() else ():

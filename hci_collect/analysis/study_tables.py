@@ -97,6 +97,9 @@ def _forms(responses: pd.DataFrame) -> pd.DataFrame:
     answers = responses[(responses["kind"] == "form") & (responses["counted"] == 1)]
     if answers.empty:
         return pd.DataFrame(columns=_WHO)
+    # The same form before and after gives panas.sum and panas_2.sum.
+    times = answers.groupby([*_WHO, "step", "about"], dropna=False)["step_id"].rank(method="dense")
+    answers = answers.assign(sitting=times.map(lambda time: f"_{time:.0f}" if time > 1 else ""))
     rows: dict[tuple[Any, ...], dict[str, Any]] = {}
     for answer in answers.to_dict("records"):
         rated = {"task": answer["task"], "about": answer["about"]} if pd.notna(answer["about"]) else {}
@@ -105,7 +108,7 @@ def _forms(responses: pd.DataFrame) -> pd.DataFrame:
             {name: answer[name] for name in _WHO} | rated,
         )
         name, cell = (
-            f"{answer['step']}.{answer['item']}",
+            f"{answer['step']}{answer['sitting']}.{answer['item']}",
             answer["value"] if pd.notna(answer["value"]) else answer["text"],
         )
         row[name] = f"{row[name]}; {cell}" if name in row else cell

@@ -6,7 +6,7 @@ from typing import Literal
 
 from hci_collect.analysis.spans import flowing, length, overlap
 from hci_collect.store.reader import SessionFile, StoredStream
-from hci_collect.store.records import FINISHED, StepRow
+from hci_collect.store.records import FINISHED, NO_STEP, StepRow
 
 EDGE_S = 0.25  # A stream may start this much after a task, or end this much before it.
 _FLAGS = {
@@ -24,6 +24,7 @@ _TROUBLE = {
     "program_forced": "programs that had to be forced to close",
     "python_failed": "failed python steps",
     "sound_failed": "sounds that failed",
+    "video_failed": "videos that broke off",
     "trigger_failed": "trigger codes that were not sent",
 }
 
@@ -71,7 +72,17 @@ def judge(file: SessionFile) -> Verdict:
         for check in checks
         if check.counted and file.streams[check.stream].header.required
     )
-    return Verdict(checks, remarks, whole and file.attributes["status"] == "complete")
+    done = {step.plan_index for step in file.steps if step.step_id in counted}
+    undone = {
+        step.plan_index: step.name for step in file.steps if step.observed and step.plan_index not in done
+    }
+    remarks += [f"no finished attempt: {', '.join(undone.values())}"] * bool(undone)
+    spoilt = any(
+        e.step_id in counted or e.step_id == NO_STEP for e in file.events if e.kind.endswith("_failed")
+    )
+    return Verdict(
+        checks, remarks, whole and not undone and not spoilt and file.attributes["status"] == "complete"
+    )
 
 
 def _stream_checks(file: SessionFile, stream: StoredStream, counted: set[int]) -> list[Check]:

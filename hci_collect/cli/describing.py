@@ -96,7 +96,7 @@ def describe_session(path: Path, verify: bool = False) -> None:
             + (
                 "good."
                 if verdict.is_good
-                else "CHECK the tasks above."
+                else "CHECK the tasks and remarks above."
                 if who["status"] == "complete"
                 else "INCOMPLETE. --resume continues it."
             )

@@ -62,7 +62,9 @@ def read_yaml(path: Path) -> Any:
     text = read_text(path, MAX_BYTES)
     if pasted := _NO_BREAK_SPACE.search(text):
         line = text.count("\n", 0, pasted.end()) + 1
-        raise UserError(f"{path}:{line}: this line has a no-break space, as pasted text can. Type its spaces again.")
+        raise UserError(
+            f"{path}:{line}: this line has a no-break space, as pasted text can. Type its spaces again."
+        )
     try:
         return _Builder(path, yaml.parse(text, yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:

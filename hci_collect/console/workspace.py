@@ -11,8 +11,9 @@ from hci_collect.console.launch import Job
 from hci_collect.protocol.load import load_protocol
 from hci_collect.protocol.plan import make_plan
 from hci_collect.runner import desktop
+from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths, find_sessions
-from hci_collect.study import register, status, withdrawal
+from hci_collect.study import status, withdrawal
 from hci_collect.study.checking import check_study
 
 

@@ -15,6 +15,7 @@ from hci_collect.face.boxes import Box, Picture, cut
 NEAR_FACE_PIXELS = 30  # The size at which a known face is looked for again.
 NEAR_MARGIN = 1.8
 SURE_VOTES = 8
+SAME_FACE = 0.7  # Two boxes that lie closer, in face sizes, show one face.
 _loaded = threading.local()  # A cascade keeps state while it runs.
 
 
@@ -85,8 +86,8 @@ def look_again(grey: Picture, box: Box) -> Hit | None:
     return max(filter(None, [best, *turned]), key=lambda hit: hit.votes, default=None)
 
 
-def look_everywhere(grey: Picture, view: View, smallest: float) -> list[Hit]:
-    """Confirmed faces whose size is at least `smallest` times the picture's shorter side."""
+def look_everywhere(grey: Picture, view: View, smallest: float, known: Box | None = None) -> list[Hit]:
+    """Confirmed faces, other than the known one, of at least `smallest` times the picture's shorter side."""
     height, width = grey.shape
     scale = min(2.0, 20 / (smallest * min(height, width)))
     size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -99,7 +100,8 @@ def look_everywhere(grey: Picture, view: View, smallest: float) -> list[Hit]:
     padded = cv2.copyMakeBorder(small, border, border, border, border, cv2.BORDER_REPLICATE)
     area = Box(width / 2, height / 2, width * padded.shape[1] / size[0], view.roll)
     rough = _detect(padded, area, view, 1.18, (20, max(padded.shape)))
-    return [hit for hit in (_confirm(grey, candidate) for candidate in rough) if hit]
+    others = (hit for hit in rough if not known or known.distance(hit.box) > SAME_FACE)
+    return [hit for hit in (_confirm(grey, candidate) for candidate in others) if hit]
 
 
 def _confirm(grey: Picture, rough: Hit) -> Hit | None:

@@ -6,7 +6,15 @@ import math
 import cv2
 
 from hci_collect.face.boxes import Box, Picture, cut
-from hci_collect.face.cascades import FRONT, OTHER_VIEWS, PROFILES, Hit, look_again, look_everywhere
+from hci_collect.face.cascades import (
+    FRONT,
+    OTHER_VIEWS,
+    PROFILES,
+    SAME_FACE,
+    Hit,
+    look_again,
+    look_everywhere,
+)
 
 USUAL_SMALLEST, SMALLEST = 1 / 6, 1 / 14  # Face sizes, as shares of the picture's shorter side.
 CONFIRM_S = 0.3  # How often the cascade checks a face that is being followed.
@@ -47,18 +55,19 @@ class FaceTracker:
         self._last_box: Box | None = None
         self._template: Picture
         self._confirmed_look: Picture
-        self._checked = self._confirmed = self._searched = self._census = -math.inf
+        self._checked = self._confirmed = self._searched = self._census = self._previous = -math.inf
         self._views = itertools.cycle(OTHER_VIEWS)
         self._bystanders: list[tuple[Box, float]] = []
 
     def follow(self, grey: Picture, time: float) -> Box | None:
+        interval, self._previous = time - self._previous, time
         just_lost = self._box is not None or self._searched == -math.inf
         self._box = self._box and self._track(grey, self._box, time)
         if self._box is None and (just_lost or time - self._searched >= SEARCH_S):
             self._box = self._search(grey, time, thorough=just_lost or time - self._searched > 0.45)
-        elif self._box and time - self._census >= CENSUS_S:
+        elif self._box and time - self._census >= max(CENSUS_S, min(BYSTANDER_S - 1, 5 * interval)):
             self._census = time
-            self._note_bystanders(look_everywhere(grey, FRONT, USUAL_SMALLEST), self._box, time)
+            self._note_bystanders(look_everywhere(grey, FRONT, USUAL_SMALLEST, self._box), self._box, time)
         self._last_box = self._box or self._last_box
         return self._box
 
@@ -134,7 +143,9 @@ class FaceTracker:
         )
 
     def _note_bystanders(self, hits: list[Hit], participant: Box | None, time: float) -> None:
-        others = [(hit.box, time) for hit in hits if not participant or participant.distance(hit.box) > 0.7]
+        others = [
+            (hit.box, time) for hit in hits if not participant or participant.distance(hit.box) > SAME_FACE
+        ]
         self._bystanders = [
             (box, seen) for box, seen in self._bystanders if time - seen < BYSTANDER_S
         ] + others

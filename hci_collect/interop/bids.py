@@ -73,7 +73,7 @@ def write_bids(file: SessionFile, root: Path) -> None:
         for stream in file.streams.values()
         if stream.header.content == "numbers"
         and stream.header.continuous
-        and stream.header.kind != "Audio"
+        and stream.header.scope != "audio"
         and len(stream)
     ]
     eegs = [

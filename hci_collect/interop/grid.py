@@ -9,12 +9,19 @@ from hci_collect.common.errors import UserError
 from hci_collect.store.reader import StoredStream
 from hci_collect.store.records import Floats
 
+MAX_EMPTY_S = 2 * 3600  # As in a session that was resumed the next day.
+
 
 def own_grid(stream: StoredStream, start: float = -np.inf, end: float = np.inf) -> tuple[Floats, float]:
     """Even times at the measured rate, and that rate. The declared rate would shift late events."""
     times, rate = stream.times(stream.rows(start, end)), stream.rate or stream.header.nominal_rate or 1.0
     if not len(times):
         return times, rate
+    if (empty := float(np.ptp(times)) - len(times) / rate) > MAX_EMPTY_S:
+        raise UserError(
+            f'"{stream.name}" has {empty / 3600:.1f} hours of gaps, too many to fill in on one grid. '
+            "Export the session as csv, or take one task at a time from the library."
+        )
     return times.min() + np.arange(round(float(np.ptp(times)) * rate) + 1) / rate, rate
 
 

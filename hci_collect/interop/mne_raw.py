@@ -19,7 +19,7 @@ def markers(file: SessionFile) -> Iterator[tuple[float, str]]:
         if (
             stream.header.content != "video"
             and not stream.header.continuous
-            and stream.header.kind != "Input"
+            and stream.header.scope != "input"
         ):
             yield from zip(
                 stream.times().tolist(), (" ".join(map(str, row)) for row in stream.values()), strict=True

@@ -53,18 +53,16 @@ def _write_samples(stream: StoredStream, path: Path) -> None:
 
 
 def _write_sound(stream: StoredStream, folder: Path) -> None:
-    """Gaps are silence, so that the sound keeps to session time from the start in its name."""
+    """Short gaps are silence, so that each file keeps to session time from the start in its name."""
     assert stream.span
-    rate = round(stream.header.nominal_rate)
-    with wave.open(str(folder / f"stream_{stream.name}_from_{stream.span[0]:.3f}s.wav"), "wb") as sound:
-        sound.setparams((len(stream.header.channels), 2, rate, 0, "NONE", ""))
-        for start in np.arange(*stream.span, 30.0):
-            times = start + np.arange(30 * rate) / rate
-            sound.writeframes(
-                np.nan_to_num(sample_at(stream, times[times <= stream.span[1]], False))
-                .astype("<i2")
-                .tobytes()
-            )
+    rate, breaks = round(stream.header.nominal_rate), stream.gaps[np.diff(stream.gaps)[:, 0] > 60]
+    for first, last in np.reshape([stream.span[0], *breaks.ravel(), stream.span[1]], (-1, 2)):
+        with wave.open(str(folder / f"stream_{stream.name}_from_{first:.3f}s.wav"), "wb") as sound:
+            sound.setparams((len(stream.header.channels), 2, rate, 0, "NONE", ""))
+            for start in np.arange(first, last, 30.0):
+                times = start + np.arange(30 * rate) / rate
+                samples = np.nan_to_num(sample_at(stream, times[times <= last], False))
+                sound.writeframes(samples.astype("<i2").tobytes())
 
 
 def write_videos(file: SessionFile, folder: Path, name: str) -> None:

@@ -22,9 +22,7 @@ def without_folders(text: str) -> str:
 
 
 def _shareable_header(header: StreamHeader) -> StreamHeader | None:
-    return (
-        replace(header, source="") if header.content == "numbers" and header.kind.lower() != "audio" else None
-    )
+    return replace(header, source="") if header.content == "numbers" and header.scope != "audio" else None
 
 
 def write_shareable(file: SessionFile, folder: Path, name: str) -> None:

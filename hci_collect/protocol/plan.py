@@ -7,11 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import PurePosixPath
 
 from hci_collect.protocol.model import Block, Leaf, Protocol, Trial
 from hci_collect.protocol.ordering import shuffle_separated, williams_order
-from hci_collect.protocol.rules import groups_of
-from hci_collect.protocol.steps import STEP_KINDS, Step
+from hci_collect.protocol.rules import groups_of, walk
+from hci_collect.protocol.steps import STEP_KINDS, Step, Task
 from hci_collect.protocol.variables import SESSION_VARIABLES
 
 
@@ -57,11 +58,23 @@ class Plan:
         return cls(steps=steps, **stored)
 
 
+def _told_apart(step: Step, stimuli: dict[str, set[str]]) -> Step:
+    """happy/01.png and sad/01.png must not become one task called 01."""
+    if not step.stimulus or step.name or isinstance(step, Task) or len(stimuli[step.label]) < 2:
+        return step
+    return step.model_copy(update={"name": str(PurePosixPath(step.stimulus).with_stem(step.label))})
+
+
 def make_plan(protocol: Protocol, seed: int, slot: int) -> Plan:
     """Slots count from 1. Groups take turns, and each group goes through the balanced orders by itself."""
     groups = protocol.settings.groups or [""]
     row, group_index = divmod(slot - 1, len(groups))
     group, rng = groups[group_index], random.Random(f"{seed}/{slot}")
+
+    stimuli = defaultdict(set)
+    for step in (node.step for node in walk(protocol.nodes) if isinstance(node, Leaf)):
+        if step.stimulus and not step.name:
+            stimuli[step.label].add(step.stimulus)
 
     def is_included(node: Leaf | Block) -> bool:
         return not groups_of(node) or group in groups_of(node)
@@ -87,7 +100,7 @@ def make_plan(protocol: Protocol, seed: int, slot: int) -> Plan:
     ) -> Iterator[PlannedStep]:
         for node in filter(is_included, nodes):
             if isinstance(node, Leaf):
-                yield PlannedStep(node.step, path, number, values)
+                yield PlannedStep(_told_apart(node.step, stimuli), path, number, values)
                 continue
             inner = f"{path}/{node.settings.block}" if path else node.settings.block
             for position, trial in enumerate(in_order(node), 1):

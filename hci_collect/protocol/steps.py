@@ -278,6 +278,10 @@ class Trace(Playback):
     dimension: Annotated[Literal["valence", "arousal"], AnyCase] = "valence"
     instructions: Text | None = None
 
+    @property
+    def label(self) -> str:
+        return self.name or f"{super().label}-{self.dimension}"
+
 
 class Choice(Step):
     kind = "choice"

@@ -3,8 +3,7 @@
 import math
 import random
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,8 +61,9 @@ class Conductor:
         """Returns whether the plan was played to its end."""
         while index < len(self._plan.steps):
             step = self._plan.steps[index].step
-            with self._surroundings(step):
-                ended_by = self._perform(index)
+            ended_by = (
+                self._perform_with_program(index, step) if isinstance(step, Task) else self._perform(index)
+            )
             if ended_by in ("abort", "declined") or self._desk.state == "ending":
                 break
             if ended_by == "redo" and rates_previous(step) and self._minutes.observed:
@@ -85,6 +85,9 @@ class Conductor:
         is_busy = self._is_busy(step)
         if is_busy:
             self._prepare(index)
+        # They were meant for an earlier step. Only a rating still leads back to its task.
+        for stale in self._desk.withdraw("skip", *["redo"] * (not rates_previous(step))):
+            self._desk.say(f"The {stale} came after its step had ended, and was not done.")
         due = self._deadline
         onset = self._presenter.show(step, lambda: stage.signals.send(step))
         self._origin, self._deadline = onset, onset + seconds
@@ -164,6 +167,8 @@ class Conductor:
             for action in self._presenter.update(now() - self._origin, math.inf if self._paused_at else left):
                 if isinstance(action, Command):
                     self._desk.submit(action)
+                elif isinstance(action, Noticed) and action.kind.endswith("_failed"):
+                    self._trouble(action.kind, action.detail)
                 elif isinstance(action, Noticed):
                     self._minutes.event(action.kind, action.detail)
                 elif action.ended_by:
@@ -222,7 +227,7 @@ class Conductor:
             given = scripts.call_function(
                 self._stage.folder / step.python, self._presenter.window, step.arguments
             )
-            return Answered(tuple(given), "done")
+            return Answered(tuple(given), next(iter(self._desk.withdraw("skip", "redo")), "done"))
         except (Exception, SystemExit) as error:  # The author's mistake must not cost the session.
             line = traceback.extract_tb(error.__traceback__)[-1]
             self._trouble(
@@ -231,25 +236,23 @@ class Conductor:
         self._desk.submit(Command("abort" if self._stage.autopilot else "pause", "the python step failed"))
         return self._wait(None)
 
-    @contextmanager
-    def _surroundings(self, step: Step) -> Iterator[None]:
-        """A task's commands and its program."""
-        if not isinstance(step, Task) or not (step.on_desktop or step.before or step.after):
-            yield
-            return
+    def _perform_with_program(self, index: int, task: Task) -> str:
+        if not (task.on_desktop or task.before or task.after):
+            return self._perform(index)
         self._interlude(Interlude("blank"))
-        self.run_commands(step.before)
-        application = self._application = self._start_program(step)
+        self.run_commands(task.before)
+        application = self._application = self._start_program(task)
         self._deadline = math.inf
         try:
-            yield
+            ended_by = self._perform(index)
+            return self._let_save() or ended_by if application and self._has_work(task) else ended_by
         finally:
             self._application = None
             if application:
-                self._close_program(step, application)
+                self._close_program(task, application)
             self._interlude(Interlude("blank"))
             self._deadline = math.inf
-            self.run_commands(step.after)
+            self.run_commands(task.after)
 
     def run_commands(self, commands: list[list[str]]) -> None:
         for command in commands:
@@ -267,16 +270,25 @@ class Conductor:
             self._trouble("program_failed", f"the program of {task.label} did not start ({error.strerror})")
             return None
 
+    def _has_work(self, task: Task) -> bool:
+        """Whether a person may have something to save."""
+        is_document = bool(task.open) and not programs.opens_in_browser(task)
+        asks = is_document if task.ask_to_save is None else task.ask_to_save
+        return asks and bool(self._presenter.window) and not self._stage.autopilot
+
+    def _let_save(self) -> str:
+        """Returns `redo` if the operator asked for that meanwhile."""
+        ended_by = "continue"
+        while ended_by == "continue" and self._desk.state != "ending":
+            self._deadline = self._interlude(Interlude("save")) + SAVE_LIMIT_S
+            ended_by = (self._wait(None) or Answered()).ended_by
+        return "redo" if ended_by == "redo" else ""
+
     def _close_program(self, task: Task, application: programs.Application) -> None:
         if self._desk.state != "ending":
-            asks = (
-                bool(task.open) and not programs.opens_in_browser(task)
-                if task.ask_to_save is None
-                else task.ask_to_save
-            )
-            if asks and self._presenter.window and not self._stage.autopilot:
-                self._deadline = self._interlude(Interlude("save")) + SAVE_LIMIT_S
-                self._wait(None)
             self._interlude(Interlude("closing"))
+        elif self._has_work(task):
+            self._desk.say(f"{application.name} is left open, as it may hold work that is not saved.")
+            return
         if application.close(task.close_wait, lambda: self._presenter.update(0, math.inf)):
             self._trouble("program_forced", f"{application.name} did not close when asked, and was ended")

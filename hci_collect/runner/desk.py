@@ -4,7 +4,6 @@ import json
 import os
 import queue
 import secrets
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -61,11 +60,21 @@ class Desk:
                 return command
         return None
 
+    def withdraw(self, *names: str) -> list[str]:
+        """Takes these commands out of the queue without obeying them."""
+        waiting = [self._commands.get() for _ in range(self._commands.qsize())]
+        for command in waiting:
+            if command.name not in names:
+                self.submit(command)
+        return [command.name for command in waiting if command.name in names]
+
     def listen_to_terminal(self) -> None:
         def read() -> None:
             with suppress(OSError):
                 while line := os.read(0, 4096):  # Python's own reader would hold a lock at exit.
-                    word, _, text = line.decode(sys.stdin.encoding, "replace").strip().partition(" ")
+                    word, _, text = (
+                        line.decode(os.device_encoding(0) or "utf-8", "replace").strip().partition(" ")
+                    )
                     name = KEYS.get(word.lower(), {"yes": "start"}.get(word.lower(), word.lower()))
                     if refusal := self._request(name, text).get("error"):
                         self.say(f"{refusal} {KEYS_HELP}")

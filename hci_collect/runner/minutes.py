@@ -1,5 +1,6 @@
 """Keeps the minutes of a session: which step is on, what was answered, and what happened."""
 
+import itertools
 import json
 import math
 from collections import Counter
@@ -59,10 +60,16 @@ class Minutes:
             )
             self._about = next(watched, row).step_id
         elif rates_previous(step) and self.observed:
-            self._about = self.observed[-1].step_id
+            self._about = self._rated().step_id
         if step.observed:
             self.observed.append(row)
         self.log.add(row)
+
+    def _rated(self) -> StepRow:
+        """The attempt that will count: a repeat that was skipped leaves the one before."""
+        last = self.observed[-1]
+        attempts = itertools.takewhile(lambda row: row.plan_index == last.plan_index, reversed(self.observed))
+        return next((row for row in attempts if row.ended_by in FINISHED), last)
 
     def answer(self, answers: Iterable[tuple[Answer, float]], ended_by: str = "") -> None:
         """Answers with their times. With `ended_by` the step ends now, in the same durable write."""
@@ -85,6 +92,8 @@ class Minutes:
         if not self.current or not ended_by:
             return []
         row, self.current, self._ending = replace(self.current, end=end, ended_by=ended_by), None, ""
+        if row.observed:
+            self.observed[-1] = row
         return [row]
 
     def event(self, kind: str, detail: str = "", time: float | None = None) -> None:

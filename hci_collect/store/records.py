@@ -14,6 +14,12 @@ Integers = NDArray[np.int64]
 
 # How a step can end with its work done. Any other ending leaves it to be done on resuming.
 FINISHED = frozenset({"time", "limit", "done", "answered", "end", "autopilot"})
+_SCOPES = {
+    "video": ("camera", "videoraw", "videocompressed"),
+    "audio": ("audio",),
+    "screen": ("screen",),
+    "input": ("input", "keyboard", "mouse"),
+}
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,11 @@ class StreamHeader:
     latency: float = 0.0
     required: bool = True
     source: str = ""
+
+    @property
+    def scope(self) -> str:
+        """The consent that this kind of stream needs, whichever device it comes from."""
+        return next((scope for scope, kinds in _SCOPES.items() if self.kind.lower() in kinds), "")
 
     @property
     def shape(self) -> tuple[Any, ...]:

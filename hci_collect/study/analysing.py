@@ -10,7 +10,7 @@ from hci_collect.common.errors import UserError
 from hci_collect.common.progress import Progress, silent
 from hci_collect.face.settings import FaceSettings
 from hci_collect.store.channels import parse_overrides
-from hci_collect.study.register import note_copy
+from hci_collect.store.register import note_copy
 
 
 def analysis_settings(

@@ -17,8 +17,8 @@ import numpy as np
 from hci_collect.acquisition import network, simulated_signals
 from hci_collect.acquisition.simulated import SimulatedDevice
 from hci_collect.runner.opening import window_problem
+from hci_collect.store import register
 from hci_collect.store.records import Samples
-from hci_collect.study import register
 from hci_collect.study.run import RunOptions, run_session
 
 STUDY = "demo"

@@ -12,10 +12,10 @@ from hci_collect import __version__
 from hci_collect.common.errors import UserError
 from hci_collect.protocol.model import Protocol
 from hci_collect.protocol.plan import Plan, make_plan, personalised
+from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths, find_sessions
 from hci_collect.store.reader import SessionFile
 from hci_collect.store.records import StepRow
-from hci_collect.study import register
 
 PLAN = "plan.json"
 _LIBRARIES = ("psychopy-lib", "pylsl", "h5py", "av", "numpy")

@@ -11,9 +11,10 @@ from hci_collect.common.outputs import claim_folder
 from hci_collect.common.progress import Progress, silent
 from hci_collect.common.settings import require_plain_name
 from hci_collect.interop import bids, plain_files, shareable, xdf
+from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths
 from hci_collect.store.reader import SessionFile
-from hci_collect.study import enrolment, register
+from hci_collect.study import enrolment
 
 FORMATS = {
     "bids": lambda file, out, _: bids.write_bids(file, out),
@@ -39,11 +40,14 @@ def export(path: Path, kind: str, out: Path, progress: Progress = silent) -> tup
             "Export them apart."
         )
     claim_folder(out, kind, selection.study)
-    written = {}
+    written, refusing = {}, set()
+    for session in selection.sessions.values():
+        with SessionFile(session) as file:
+            refusing |= {file.attributes["participant"]} if "sharing" in file.refused_scopes else set()
     for number, (name, session) in enumerate(selection.sessions.items(), 1):
         try:
             with SessionFile(session) as file:
-                if "sharing" in file.refused_scopes:
+                if file.attributes["participant"] in refusing:
                     selection.exclude(session, "the participant refused sharing")
                     continue
                 if kind == "share" and (out / f"{name}.h5").exists():

@@ -6,9 +6,9 @@ from pathlib import Path
 from hci_collect.analysis.verdict import judge
 from hci_collect.common.errors import UserError
 from hci_collect.runner.desk import NotRunning, ask
+from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions
 from hci_collect.store.reader import SessionFile
-from hci_collect.study import register
 
 
 @dataclass(frozen=True)

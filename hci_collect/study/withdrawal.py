@@ -11,9 +11,9 @@ from pathlib import Path
 from hci_collect.common.errors import UserError, suggest
 from hci_collect.common.files import replacing
 from hci_collect.common.outputs import claimed_folders
+from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions
 from hci_collect.store.reader import SessionFile
-from hci_collect.study import register
 
 
 @dataclass
@@ -85,7 +85,7 @@ def plan_withdrawal(top: Path, participant: str) -> Withdrawal:
                 if named.fullmatch(path.name)
             }
     plan.deleted = sorted(path for path in found if path.suffix != ".lock")
-    reached = {folder.resolve() for folder, _ in plan.rewritten}
+    reached = {folder.resolve() for folder in [*plan.study_folders, *dict(plan.rewritten)]}
     for folder in plan.study_folders:
         copies = register.read_register(folder).copies
         plan.unreachable += [

@@ -19,10 +19,8 @@ steps:
     steps:
       - text: How **unpleasant or pleasant** did you feel?
       - trace: $file
-        name: $name-valence
         dimension: valence
       - text: How **calm or excited** did you feel?
       - trace: $file
-        name: $name-arousal
         dimension: arousal
   - text: Thank you for taking part.

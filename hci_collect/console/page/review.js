@@ -21,7 +21,7 @@ async function openReview(name) {
 function showVerdict({participant, session, status, simulated, is_good, checks, steps, remarks}) {
   $("review-title").textContent = `${participant}, visit ${session}${simulated ? " (simulated)" : ""}`;
   const text = is_good ? "Good: every required stream is whole in every task."
-    : status === "complete" ? "Check: data is missing in a task." : `Incomplete (${status}). It can be resumed from the Study page.`;
+    : status === "complete" ? "Check: a task has missing data, was skipped, or did not work." : `Incomplete (${status}). It can be resumed from the Study page.`;
   Object.assign($("verdict"), {className: `banner ${is_good ? "good" : "bad"}`, textContent: text});
   const streams = [...new Set(checks.map(check => check.stream))];
   const found = new Map(checks.map(check => [`${check.step_id} ${check.stream}`, check]));

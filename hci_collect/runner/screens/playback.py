@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
+import av
 import numpy as np
 from PyQt6.QtCore import QRectF
 
+from hci_collect.acquisition.microphone import sound_library
 from hci_collect.face.frames import upright
 from hci_collect.protocol.steps import Playback, Sound, Trace
 from hci_collect.runner.answers import TRACE_RATE, trace_answer
 from hci_collect.runner.media import Loudspeaker, probe, video_frames
-from hci_collect.runner.presenter import Noticed
+from hci_collect.runner.presenter import Command, Noticed
 from hci_collect.runner.screens.canvas import LEFT, PAPER, RIGHT, Canvas, fitted_markdown
 from hci_collect.runner.screens.page import Layer, Page, Setting
 
@@ -29,7 +31,14 @@ class _Playing(Page):
 
     def start(self, elapsed: float) -> None:
         if self._audible:
-            self._speaker = Loudspeaker(self._path)
+            try:
+                self._speaker = Loudspeaker(self._path)
+            except sound_library().PortAudioError as error:
+                self.actions += [
+                    Noticed("sound_failed", f"there is no sound ({error})"),
+                    Command("pause", "no sound"),
+                ]
+                return
             self._speaker.play(elapsed)
             self.actions.append(Noticed("sound_started", f"output latency {self._speaker.latency:.3f} s"))
 
@@ -79,7 +88,13 @@ class VideoPage(_Playing):
         due = None
         while self._next and self._next[0] <= position:
             self._skipped += due is not None
-            due, self._next = self._next[1], next(self._frames, None)
+            due, self._next = self._next[1], None
+            try:
+                self._next = next(self._frames, None)
+            except av.FFmpegError:
+                self.actions.append(
+                    Noticed("video_failed", f"{self._path.name} is damaged at {position:.1f} s")
+                )
         if due is not None:
             pixels = np.ascontiguousarray(upright(due, due.to_ndarray(format="rgba")))
             relative = pixels.shape[1] / pixels.shape[0] / self._aspect
