@@ -21,11 +21,11 @@ REOPEN_S = 10.0
 
 
 class RecorderLink:
-    def __init__(self, room: Room, on_change: Callable[[], None] = lambda: None) -> None:
-        """`on_change` is called, from another thread, when the alarms or `is_down` have changed."""
+    def __init__(self, room: Room) -> None:
+        self.on_alarms: Callable[[dict[str, str]], None] = lambda _: None  # Called from another thread.
         self.status = recorder.Status()
         self.is_down = False
-        self._room, self._on_change = room, on_change
+        self._room = room
         self._lock = threading.Lock()
         self._recording: tuple[Path, list[str]] | None = None
         self._step = self._sent_step = CurrentStep()
@@ -105,7 +105,7 @@ class RecorderLink:
                 self._timeout = ANSWER_S
                 return self._pipe.recv()
         self.is_down = True
-        self._on_change()
+        self.on_alarms(self.alarms)
         self._end_process(0)
         return None
 
@@ -128,7 +128,7 @@ class RecorderLink:
                 ):
                     self.is_down = False
             if self.alarms != before:
-                self._on_change()
+                self.on_alarms(self.alarms)
             self._wake.wait(0.1 if self.is_down else STATUS_S)
 
     def _restart(self) -> None:

@@ -36,7 +36,8 @@ def run(
 ) -> None:
     """Take one participant through a protocol, and record."""
     from hci_collect.cli.describing import describe_session
-    from hci_collect.study.run import RunOptions, run_session
+    from hci_collect.study.run import run_session
+    from hci_collect.study.run_setup import RunOptions
 
     if console:
         from hci_collect.console.launch import attach_console

@@ -4,8 +4,11 @@ import socket
 import threading
 from contextlib import suppress
 
+from serial import Serial
+
 from hci_collect.acquisition import network
 from hci_collect.acquisition.room import RoomSettings
+from hci_collect.acquisition.serial_port import open_port
 from hci_collect.protocol.steps import Step
 from hci_collect.store.records import StreamHeader
 
@@ -13,16 +16,17 @@ from hci_collect.store.records import StreamHeader
 class OnsetSignals:
     def __init__(self, room: RoomSettings) -> None:
         self.problem = ""
-        self._trigger, self._port, self._outlet = room.trigger, None, None
+        self._trigger, self._outlet = room.trigger, None
+        self._port: Serial | None = None
         self._reset: threading.Timer | None = None
-        if room.trigger:
-            from hci_collect.acquisition.serial_port import open_port
-
-            self._port = open_port(room.trigger.port, room.trigger.baud)
         if room.markers.publish:
             network.configure(room.network, room.peers)
             header = StreamHeader("text", "Markers", ["step"])
             self._outlet = network.open_outlet("hci-collect", header, f"hci-collect/{socket.gethostname()}")
+
+    def connect(self) -> None:
+        if self._trigger and not self._port:
+            self._port = open_port(self._trigger.port, self._trigger.baud)
 
     def send(self, step: Step) -> None:
         if step.trigger and self._trigger:

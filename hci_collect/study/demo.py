@@ -19,7 +19,8 @@ from hci_collect.acquisition.simulated import SimulatedDevice
 from hci_collect.runner.opening import window_problem
 from hci_collect.store import register
 from hci_collect.store.records import Samples
-from hci_collect.study.run import RunOptions, run_session
+from hci_collect.study.run import run_session
+from hci_collect.study.run_setup import RunOptions
 
 STUDY = "demo"
 PROTOCOL = f"""\

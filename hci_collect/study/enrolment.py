@@ -12,6 +12,8 @@ from hci_collect import __version__
 from hci_collect.common.errors import UserError
 from hci_collect.protocol.model import Protocol
 from hci_collect.protocol.plan import Plan, make_plan, personalised
+from hci_collect.protocol.steps import Step
+from hci_collect.runner.minutes import next_index
 from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths, find_sessions
 from hci_collect.store.reader import SessionFile
@@ -28,6 +30,10 @@ class Enrolment:
     earlier_steps: list[StepRow] = field(default_factory=list)
     segment_number: int = 1
     refused_scopes: list[str] = field(default_factory=list)
+
+    @property
+    def steps_left(self) -> list[Step]:
+        return [planned.step for planned in self.plan.steps[next_index(self.earlier_steps) :]]
 
 
 def software_versions() -> str:

@@ -1,0 +1,34 @@
+"""Turns the recorder's alarms into messages, events and commands."""
+
+import threading
+from contextlib import suppress
+
+from hci_collect.runner.desk import Desk
+from hci_collect.runner.minutes import Minutes
+from hci_collect.runner.presenter import Command
+
+
+class AlarmBell:
+    def __init__(self, desk: Desk, minutes: Minutes) -> None:
+        self._desk, self._minutes = desk, minutes
+        self._alarms: dict[str, str] = {}
+        self._lock = threading.Lock()
+        self._paused_for_recorder = False
+
+    def update(self, alarms: dict[str, str]) -> None:
+        with self._lock, suppress(OSError):  # A full disk must not silence its own alarm.
+            before, self._alarms = self._alarms, alarms
+            if "disk" in alarms:
+                self._desk.submit(Command("abort", "the disk is full"))
+            if "recorder" in alarms and self._desk.state == "running":
+                self._paused_for_recorder = True
+                self._desk.submit(Command("pause", "the recorder stopped"))
+            elif "recorder" not in alarms and self._paused_for_recorder:
+                self._paused_for_recorder = False
+                self._desk.submit(Command("continue", "the recorder is back"))
+            for name in alarms.keys() - before.keys():
+                self._desk.say(f"ALARM {name}: {alarms[name]}")
+                self._minutes.event("alarm", f"{name}: {alarms[name]}")
+            for name in before.keys() - alarms.keys():
+                self._desk.say(f"{name} is back.")
+                self._minutes.event("alarm_cleared", name)

@@ -1,0 +1,92 @@
+"""Preflight: every check at once, and the operator's decision to start."""
+
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from hci_collect.acquisition.device import DeviceError
+from hci_collect.acquisition.recorder_link import RecorderLink
+from hci_collect.common.errors import UserError
+from hci_collect.common.findings import Finding
+from hci_collect.runner import preflight
+from hci_collect.runner.desk import KEYS_HELP, Desk
+from hci_collect.runner.opening import window_problem
+from hci_collect.runner.presenter import Command
+from hci_collect.runner.signals import OnsetSignals
+from hci_collect.study.enrolment import Enrolment, protocol_changes
+from hci_collect.study.run_setup import RunOptions, Setup
+
+_NOT_STARTED = "The session was not started, and nothing was recorded."
+
+
+def pass_preflight(
+    setup: Setup, enrolment: Enrolment, recorder: RecorderLink, signals: OnsetSignals, desk: Desk
+) -> list[Finding]:
+    """Returns the warnings that the operator accepted."""
+    options = setup.options
+    while desk.state == "checking":
+        desk.say("Preflight ...")
+        findings = [*_check_plan(setup, enrolment), *_check_room(setup, enrolment, recorder, signals)]
+        desk.facts["findings"] = [asdict(finding) for finding in findings]
+        errors, warnings = ([f for f in findings if f.level == level] for level in ("error", "warning"))
+        for finding in findings:
+            if finding.level != "error" or options.wait_for_start:
+                desk.say(finding.line)
+        if errors and not options.wait_for_start:
+            raise UserError(*map(str, errors), _NOT_STARTED)
+        desk.state = "blocked" if errors else "ready"
+        if not options.wait_for_start:
+            _ask_to_start(
+                options, desk, bool(warnings) and not options.accept_warnings and not setup.autopilot
+            )
+        while not desk.take():
+            time.sleep(0.02)
+    if desk.state == "ending":
+        raise UserError(_NOT_STARTED)
+    return warnings
+
+
+def _check_plan(setup: Setup, enrolment: Enrolment) -> Iterator[Finding]:
+    headless, settings, steps = setup.options.headless, setup.protocol.settings, enrolment.steps_left
+    if not headless and (problem := window_problem()):
+        yield Finding("error", "window", problem)
+    if headless and not setup.autopilot and (asking := next((s for s in steps if s.asks), None)):
+        yield Finding("error", asking.label, "it needs an answer. Add --autopilot, or drop --headless.")
+    for text in setup.autopilot.rehearse(enrolment.plan) if setup.autopilot else ():
+        yield Finding("warning", "autopilot", text)
+    yield from preflight.check_programs(
+        steps, settings.before + settings.after, setup.folder, bool(setup.autopilot)
+    )
+    yield from preflight.check_materials(steps, setup.folder, not headless)
+    for text in protocol_changes(setup.protocol, setup.paths, setup.is_simulated):
+        yield Finding("warning", "protocol", text)
+
+
+def _check_room(
+    setup: Setup, enrolment: Enrolment, recorder: RecorderLink, signals: OnsetSignals
+) -> Iterator[Finding]:
+    try:
+        signals.connect()
+    except DeviceError as error:
+        yield Finding("error", "trigger", str(error))
+    if not setup.room.settings.trigger and any(step.trigger for step in enrolment.steps_left):
+        yield Finding(
+            "warning", "trigger", 'no code can be sent. Add "trigger: {port: ...}" to the device file.'
+        )
+    from_devices, bytes_per_second = recorder.check()
+    yield from from_devices
+    seconds, file = preflight.planned_seconds(enrolment.steps_left, setup.folder), setup.paths.file
+    earlier = file.stat().st_size if file.exists() else 0
+    yield preflight.check_disk(file.parent, bytes_per_second * seconds / setup.options.speed + earlier / 2)
+
+
+def _ask_to_start(options: RunOptions, desk: Desk, needs_confirming: bool) -> None:
+    at_terminal = options.read_terminal and sys.stdin.isatty()
+    if at_terminal:
+        question = "Start despite the warnings? Type y (start), check (look again) or q (end), then Enter."
+        desk.say(question if needs_confirming else KEYS_HELP)
+    if not needs_confirming or (not at_terminal and sys.stdin.readline().strip().lower() in ("y", "yes")):
+        desk.submit(Command("start"))
+    elif not at_terminal:
+        raise UserError("The warnings were not confirmed, so nothing was recorded. Fix them, or add --yes.")
