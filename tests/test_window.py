@@ -55,6 +55,9 @@ def test_a_participant_does_a_task_and_answers_by_mouse_and_keyboard(lab, deskto
     desktop.keys("Return", "1", "y")
     lab.wait_for_step("reading", 0.5)
     desktop.keys("5")
+    subprocess.run(
+        ["setxkbmap", "de"], env=desktop.environment, check=True
+    )  # As the first study's task asks.
     desktop.click(*CONTINUE)
     lab.wait_for_step("sam", 0.5)
     desktop.keys("Return")  # Nothing is preselected, so this confirms nothing.
@@ -63,11 +66,13 @@ def test_a_participant_does_a_task_and_answers_by_mouse_and_keyboard(lab, deskto
     lab.wait_for_step("which", 0.5)
     desktop.keys("3", "1", "Return")
     lab.wait_for_step("about", 0.5)
-    desktop.keys("3", "1", "7", "Tab", "a", "Return", "Up", "BackSpace", "2", "7", "Tab", "b", "Return")
+    desktop.keys(
+        "3", "1", "7", "Tab", "a", "Return", "Up", "BackSpace", "2", "7", "Tab", "adiaeresis", "Return"
+    )
     lab.finish()
     assert answers(lab) == [
         *[("consent", 1), ("scope:sharing", 1), ("scope:video", 0), ("valence", 8), ("arousal", 2)],
-        *[("which", 1), ("which", 3), ("calm", 3), ("tense", 1), ("age", 27), ("remark", "ab"), ("ease", 3)],
+        *[("which", 1), ("which", 3), ("calm", 3), ("tense", 1), ("age", 27), ("remark", "aä"), ("ease", 3)],
     ]
     steps, responses = table(lab.file, "steps"), table(lab.file, "responses")
     assert list(steps["ended_by"]) == ["answered", "done", "answered", "answered", "answered"]

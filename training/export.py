@@ -17,7 +17,7 @@ MIN_MEAN_RECALL = 0.655
 
 
 def towards_common(logits: Tensor, truth: Tensor) -> Tensor:
-    """Training favours rare expressions. This bias undoes as much of that as raises accuracy and keeps recall."""
+    """Training favours rare expressions. This bias undoes as much as helps accuracy and keeps recall."""
     log_shares = truth.bincount().log()
 
     def merit(bias: Tensor) -> tuple[float, float]:

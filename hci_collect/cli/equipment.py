@@ -1,6 +1,7 @@
 """Commands for setting up a room."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -38,7 +39,7 @@ def stream(file: DeviceFile) -> None:
     from hci_collect.acquisition.room import load_room
     from hci_collect.common.errors import UserError
 
-    with RecorderLink(load_room(file).published()) as recorder:
+    with suppress(KeyboardInterrupt), RecorderLink(load_room(file).published()) as recorder:
         findings, _ = recorder.check()
         if errors := [str(finding) for finding in findings if finding.level == "error"]:
             raise UserError(*errors)

@@ -33,7 +33,10 @@ def _clips(path: Path, keep_mesh: bool = False, **settings: Any) -> Any:
 
 
 def _finish(outcome: Any, out: Path, clips: Any = None) -> None:
+    from hci_collect.store.register import note_copy
+
     report = outcome.write(out)
+    note_copy(clips.sessions if clips else {}, out, "validation")
     print_frame(next(iter(outcome.tables.values())))
     print(f"\n{outcome.headline}\nReport: {report.absolute()}")
     if outcome.model:

@@ -3,11 +3,13 @@
 import csv
 import io
 import itertools
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from hci_collect.common.errors import UserError
 from hci_collect.common.files import MEGABYTE, not_utf8, read_text, require_file
@@ -63,7 +65,21 @@ def read_table(path: Path, wanted: frozenset[str] = frozenset()) -> Table:
         padded = zip(header, cells + [""] * len(header), strict=False)
         records.append({name: cell for name, cell in padded if name})
         lines.append(line)
+    if records and _is_total([*records[-1].values()], (row.values() for row in records[:-1])):
+        del records[-1], lines[-1]
     return Table(columns, records, lines)
+
+
+def _is_total(last: list[str], above: Iterable[Iterable[str]]) -> bool:
+    """A last row that is called a total, and adds up a column. "total" alone could be a stimulus."""
+    if not {"total", "totals", "sum"} & set(map(column_key, last)):
+        return False
+    for stated, *cells in zip(last, *above, strict=True):
+        with suppress(ValueError):
+            total, *numbers = (float(cell.replace(",", ".")) for cell in (stated, *filter(None, cells)))
+            if len(numbers) > 1 and math.isclose(total, sum(numbers), rel_tol=1e-3):
+                return True
+    return False
 
 
 def _header_index(rows: list[Row], wanted: frozenset[str]) -> int:
@@ -137,33 +153,33 @@ def read_large_table(path: Path, wanted: frozenset[str], keep: Callable[[str], b
     require_file(path, MAX_LARGE_BYTES)
     try:
         with path.open(encoding="utf-8-sig") as file:
-            for line in itertools.islice(iter(lambda: file.readline(MEGABYTE), ""), 200):
-                for separator in SEPARATORS:
-                    header = [
-                        column_key(cell)
-                        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                    ]
-                    if wanted <= set(header):
-                        kept = {
-                            index: name
-                            for index, name in enumerate(header)
-                            if name and keep(name) and header.index(name) == index
-                        }
-                        options: Any = {
-                            "names": range(len(header)),
-                            "usecols": list(kept),
-                            "index_col": False,
-                        }
-                        frame = pd.read_csv(
-                            file, sep=separator, dtype=str, na_filter=False, skipinitialspace=True, **options
-                        )
-                        frame = frame.rename(columns=kept)
-                        is_header = frame[min(wanted)].map(column_key) == min(wanted)
-                        return frame[(frame != "").any(axis=1) & ~is_header].reset_index(drop=True)
+            if not (found := _read_to_header(file, wanted)):
+                return None
+            separator, header = found
+            kept = {header.index(name): name for name in header if name and keep(name)}
+            options: Any = {"names": range(len(header)), "usecols": list(kept), "index_col": False}
+            frame = pd.read_csv(
+                file, sep=separator, dtype=str, na_filter=False, skipinitialspace=True, **options
+            )
     except UnicodeDecodeError:
         raise not_utf8(path) from None
     except (csv.Error, ValueError) as error:
         raise UserError(
             f"{path}: this is not a valid table ({str(error).strip()}). Save it again as CSV."
         ) from None
+    frame = frame.rename(columns=kept)
+    repeats_header = frame[min(wanted)].map(column_key) == min(wanted)
+    frame = frame[(frame != "").any(axis=1) & ~repeats_header].reset_index(drop=True)
+    has_total = len(frame) and _is_total(frame.iloc[-1].tolist(), frame[:-1].itertuples(index=False))
+    return frame[:-1] if has_total else frame
+
+
+def _read_to_header(file: TextIO, wanted: frozenset[str]) -> tuple[str, list[str]] | None:
+    for line in itertools.islice(iter(lambda: file.readline(MEGABYTE), ""), 200):
+        for separator in SEPARATORS:
+            header = list(
+                map(column_key, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            )
+            if wanted <= set(header):
+                return separator, header
     return None

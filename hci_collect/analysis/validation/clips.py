@@ -41,6 +41,7 @@ class Clips:
         default_factory=dict
     )  # By person: fixations, rest, or neutral clips.
     study: str = ""  # Empty for a folder of files.
+    sessions: dict[str, Path] = field(default_factory=dict)
     models: dict[str, str] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
 
@@ -100,7 +101,7 @@ def _from_folder(folder: Path, settings: AnalysisSettings, progress: Progress, k
 
 def _from_sessions(path: Path, settings: AnalysisSettings, progress: Progress, keep_mesh: bool) -> Clips:
     selection = select_sessions(path)
-    clips = Clips(study=selection.study, unreadable=selection.damaged)
+    clips = Clips(study=selection.study, sessions=selection.sessions, unreadable=selection.damaged)
     clips.models = {} if settings.other_tool else engine_for(settings.face, None).provenance
     for number, (name, session) in enumerate(selection.sessions.items(), 1):
         try:
