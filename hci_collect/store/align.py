@@ -10,7 +10,7 @@ from hci_collect.store.clocks import Arrivals, fit_clocks, to_our_clock
 from hci_collect.store.curves import spread
 from hci_collect.store.records import ClockOffset, Floats, Integers, StreamHeader
 
-WINDOW = 1_000_000  # Samples aligned at once, which bounds the memory.
+WINDOW = 600_000  # Samples aligned at once, which bounds the memory.
 MARGIN = 150_000  # Seen on both sides of a window, so that a gap at its edge is found.
 
 

@@ -1,5 +1,6 @@
 """Writes one stream's group from its stretches, in bounded memory."""
 
+import io
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +11,15 @@ import numpy as np
 from hci_collect.store import video
 from hci_collect.store.align import Aligned, Timing, align
 from hci_collect.store.clocks import Arrivals
-from hci_collect.store.datasets import TEXT, Appender, DatasetFile, blocks, growing_dataset, storable
+from hci_collect.store.datasets import (
+    BLOCK_BYTES,
+    TEXT,
+    Appender,
+    DatasetFile,
+    blocks,
+    growing_dataset,
+    storable,
+)
 from hci_collect.store.records import ClockOffset, Event, Samples, StreamHeader, StreamItem
 
 
@@ -37,7 +46,8 @@ class StreamWriter:
         self._data: Appender | video.VideoJoiner
         if header.content == "video":
             self._data = video.VideoJoiner(
-                DatasetFile(growing_dataset(group, "video", np.uint8)), header.frame_size
+                io.BufferedWriter(DatasetFile(growing_dataset(group, "video", np.uint8)), BLOCK_BYTES),
+                header.frame_size,
             )
         else:
             dtype = TEXT if header.content == "text" else header.dtype

@@ -43,6 +43,7 @@ class VideoJoiner:
     """Writes packets into an MP4 that plays in true time from its first frame."""
 
     def __init__(self, file: Any, size: tuple[int, int]) -> None:
+        self._file = file
         self._container = av.open(file, "w", format="mp4", buffer_size=1 << 20)
         width, height = (side - side % 2 for side in size)
         self._stream = self._container.add_mux_stream("h264", width=width, height=height)
@@ -64,6 +65,7 @@ class VideoJoiner:
 
     def close(self) -> None:
         self._container.close()
+        self._file.flush()
 
 
 def packets(file: Any) -> Iterator[tuple[bytes, bool]]:
