@@ -36,7 +36,7 @@ class Preprocessing:
             axes = (1, 2, 3)
             pixels = (pixels - pixels.mean(axes, keepdims=True)) / (pixels.std(axes, keepdims=True) + 0.02)
         pixels = (pixels - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
-        return pixels.transpose(0, 3, 1, 2) if self.layout == "nchw" else pixels
+        return np.asarray(pixels.transpose(0, 3, 1, 2) if self.layout == "nchw" else pixels)
 
 
 class Classifier(Model):

@@ -28,7 +28,8 @@ def _as_typed(schema: Any) -> Any:
 
 def protocol_schema() -> dict[str, Any]:
     kinds: list[type[Settings]] = [*STEP_KINDS.values(), BlockSettings]
-    _, top = models_json_schema([(model, "validation") for model in (ProtocolSettings, *kinds)])
+    models: list[type[Settings]] = [ProtocolSettings, *kinds]
+    _, top = models_json_schema([(model, "validation") for model in models])
     definitions = _as_typed(top["$defs"])
     include = {
         "properties": {"include": {"type": "string"}},

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import psutil
 
@@ -47,7 +47,9 @@ if sys.platform == "win32":
         """A program and everything that it starts, held in a Job Object."""
 
         def __init__(self, arguments: list[str], **options: Any) -> None:
-            self._job: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]
+            self._job = cast(Any, win32job).CreateJobObject(
+                None, ""
+            )  # Its stub says that it returns nothing.
             flags = win32process.CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
             self.first = subprocess.Popen(arguments, creationflags=flags, **options)
             access = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE

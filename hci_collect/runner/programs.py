@@ -38,10 +38,10 @@ _QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": s
 
 def find_program(name: str, folder: Path) -> str | None:
     """Beside the protocol, or where the system looks for programs."""
-    found = shutil.which(folder.absolute() / name.replace("\\", "/")) or shutil.which(
+    found = shutil.which(str(folder.absolute() / name.replace("\\", "/"))) or shutil.which(
         os.path.expandvars(name)
     )
-    return str(found) if found else None
+    return found
 
 
 def opens_in_browser(task: Task) -> bool:

@@ -107,7 +107,8 @@ class Surface:
         return stamps[0]
 
     def _texture(self, index: int, pixels: Any) -> Any:
-        held, texture = self._textures[index] if index < len(self._textures) else (None, None)
+        known: tuple[Any, Any] = self._textures[index] if index < len(self._textures) else (None, None)
+        held, texture = known
         if held is not pixels:
             height, width = pixels.shape[:2]
             if held is None or held.shape != pixels.shape:
