@@ -16,15 +16,17 @@ from train import accuracy_and_mean_recall, predict
 MIN_MEAN_RECALL = 0.655
 
 
-def towards_common(logits: Tensor, truth: Tensor) -> Tensor:
-    """Training favours rare expressions. This bias undoes as much as helps accuracy and keeps recall."""
-    log_shares = truth.bincount().log()
+def class_bias(logits: Tensor, truth: Tensor) -> Tensor:
+    """Training favours rare expressions. A coarse shift of each wins accuracy back, and keeps recall."""
 
     def merit(bias: Tensor) -> tuple[float, float]:
         accuracy, recall = accuracy_and_mean_recall(logits + bias, truth)
         return min(recall, MIN_MEAN_RECALL), accuracy
 
-    return max((step / 20 * log_shares for step in range(-8, 13)), key=merit)
+    bias = torch.zeros(logits.shape[1])
+    for direction in torch.eye(logits.shape[1]):
+        bias = max((bias + shift * direction for shift in (0, 0.15, -0.15, 0.3, -0.3)), key=merit)
+    return bias
 
 
 def temperature(logits: Tensor, truth: Tensor) -> float:
@@ -79,7 +81,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     trained, validation = ExpressionNetwork(), load_split(arguments.ferplus, "validation")
     trained.load_state_dict(torch.load(arguments.weights))
-    trained.head.bias.data += towards_common(predict(trained, validation), validation.majority)
+    trained.head.bias.data += class_bias(predict(trained, validation), validation.majority)
     predicted = predict(trained, validation)
     best = temperature(predicted, validation.majority)
     print(

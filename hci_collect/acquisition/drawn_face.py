@@ -28,7 +28,7 @@ POSES = {
     "happiness": Pose(15, 13, 15, 1, 2, -2),
     "surprise": Pose(-2, -12, 32, 15, 12, 5),
     "sadness": Pose(-15, 0, 0, 13, -8, -3),
-    "anger": Pose(-9, 4, 18, -15, 4, -2),
+    "anger": Pose(-14, 2, 30, -20, 8, -1),
 }
 
 
