@@ -15,7 +15,9 @@ async function main() {
   for (let at = 0; at < input.length;) {
     const width = input.readUInt32LE(at), height = input.readUInt32LE(at + 4);
     const picture = tf.tensor3d(input.subarray(at + 8, at += 8 + 3 * width * height), [height, width, 3], "int32");
-    const found = await faceapi.detectSingleFace(picture, new faceapi.TinyFaceDetectorOptions()).withFaceExpressions();
+    // Its default of 416 blows a small, tight crop up beyond the faces that it knows.
+    const inputSize = Math.max(width, height) < 416 ? 128 : 416;
+    const found = await faceapi.detectSingleFace(picture, new faceapi.TinyFaceDetectorOptions({inputSize})).withFaceExpressions();
     names.push(found ? found.expressions.asSortedArray()[0].expression : "");
     picture.dispose();
   }

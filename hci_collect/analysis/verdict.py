@@ -4,11 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from hci_collect.analysis.spans import flowing, length, overlap
 from hci_collect.store.reader import SessionFile, StoredStream
 from hci_collect.store.records import FINISHED, NO_STEP, StepRow
 
-EDGE_S = 0.25  # A stream may start this much after a task, or end this much before it.
+EDGE_S = 0.25  # How late a stream may start, also on resuming, and how early it may end.
 _FLAGS = {
     "aligned_by_arrival": "its stamps were not on LSL's clock, so it is aligned by arrival",
     "irregular": "it is not regularly sampled, so its times are kept as they came",
@@ -88,7 +90,8 @@ def judge(file: SessionFile) -> Verdict:
 def _stream_checks(file: SessionFile, stream: StoredStream, counted: set[int]) -> list[Check]:
     recorded, checks = flowing(stream), []
     tolerance = EDGE_S + (1 / stream.rate if stream.rate else 0)
-    recorded[:1, 0] -= tolerance
+    resumed = np.searchsorted(recorded[:, 0], [segment.start for segment in file.segments[1:]])
+    recorded[np.isin(np.arange(len(recorded)), [0, *resumed]), 0] -= tolerance
     recorded[-1:, 1] += tolerance
     for step in file.steps:
         active = file.active_spans(step)
