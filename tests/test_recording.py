@@ -2,7 +2,6 @@
 
 import errno
 import os
-import pathlib
 import signal
 import subprocess
 import sys
@@ -135,7 +134,7 @@ def test_a_blocked_terminal_costs_no_sample_and_delays_no_step(lab):
         lab.start(stdout=writer)
         os.close(writer)
         wait_for(lab.file.exists)
-        with pathlib.os.fdopen(reader, "rb") as terminal:
+        with os.fdopen(reader, "rb") as terminal:
             terminal.read()
         lab.finish()
     assert set(np.diff(stream(lab.file, "gsr")[:, 0])) == {1}
