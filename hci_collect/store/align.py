@@ -10,7 +10,7 @@ from hci_collect.store.clocks import Arrivals, fit_clocks, to_our_clock
 from hci_collect.store.curves import spread
 from hci_collect.store.records import ClockOffset, Floats, Integers, StreamHeader
 
-WINDOW = 300_000  # Samples aligned at once, which bounds the memory.
+WINDOW = 600_000  # Samples aligned at once, which bounds the memory.
 MARGIN = 150_000  # Seen on both sides of a window, so that a gap at its edge is found.
 
 
@@ -37,9 +37,8 @@ class Aligned:
 
 
 def align(timing: Timing) -> Iterator[Aligned]:
-    margin = min(MARGIN, round(60 * timing.header.nominal_rate) or MARGIN)  # A minute is plenty.
     for start in range(0, timing.count, WINDOW):
-        low, high = max(0, start - margin), min(timing.count, start + WINDOW + margin)
+        low, high = max(0, start - MARGIN), min(timing.count, start + WINDOW + MARGIN)
         window = _align_window(timing, low, high)
         skipped = start - low
         window.times = window.times[skipped : skipped + WINDOW] - timing.header.latency

@@ -106,7 +106,7 @@ class StreamWriter:
         return events
 
     def _append(self, samples: Samples, stretch: Stretch) -> None:
-        self._raw_time.append(samples.stamps)
+        self._raw_time.append(samples.stamps.copy())  # A view would keep its whole record in memory.
         if isinstance(self._data, video.VideoJoiner):
             time = samples.stamps[0] - stretch.clock_zero - stretch.header.latency
             self._data.add(samples.values, samples.marks is not None and bool(samples.marks[0]), time)
