@@ -21,6 +21,7 @@ from hci_collect.common.progress import Progress, silent
 from hci_collect.common.spreadsheet import write_csv
 from hci_collect.face.action_units import MEASURED
 from hci_collect.face.downloads import digest
+from hci_collect.store.paths import participant_of
 from hci_collect.store.reader import SessionFile
 
 RECORD = "settings.json"
@@ -108,7 +109,7 @@ def rebuild_without(out: Path, participant: str) -> bool:
         record = json.loads((out / RECORD).read_text(encoding="utf-8"))
     except (OSError, ValueError):
         return False
-    record["sessions"] = [name for name in record["sessions"] if name.rpartition("_")[0] != participant]
+    record["sessions"] = [name for name in record["sessions"] if participant_of(name) != participant]
     record["left_out"] = [row for row in record["left_out"] if row["participant"] != participant]
     entries = {name: read_entry(out, name) for name in record["sessions"]}
     if can_rebuild := bool(entries) and all(entries.values()):

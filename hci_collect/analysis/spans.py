@@ -12,11 +12,8 @@ Span = tuple[float, float]
 
 def flowing(stream: StoredStream) -> Floats:
     """Where the stream has no gap. Each sample stands for half an interval on either side."""
-    if not stream.span:
-        return np.empty((0, 2))
     half = 0.5 / stream.rate if stream.rate else 0.0
-    edges = np.array([stream.span[0], *stream.gaps.ravel(), stream.span[1]]).reshape(-1, 2)
-    spans: Floats = edges + np.array([-half, half])
+    spans: Floats = stream.unbroken() + np.array([-half, half])
     return spans
 
 

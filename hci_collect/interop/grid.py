@@ -27,12 +27,8 @@ def own_grid(stream: StoredStream, start: float = -np.inf, end: float = np.inf) 
 
 def is_recorded(stream: StoredStream, times: Floats) -> NDArray[np.bool_]:
     """Whether a time lies within half an interval of a stretch without gaps."""
-    if not stream.span:
-        return np.zeros(len(times), bool)
     half = 0.501 / stream.rate if stream.rate else 1e-9
-    edges = np.array([stream.span[0], *stream.gaps.ravel(), stream.span[1]]).reshape(-1, 2) + np.array(
-        [-half, half]
-    )
+    edges = stream.unbroken() + np.array([-half, half])
     return np.asarray(np.searchsorted(np.maximum.accumulate(edges.ravel()), times, side="right") % 2 == 1)
 
 

@@ -54,9 +54,8 @@ def _write_samples(stream: StoredStream, path: Path) -> None:
 
 def _write_sound(stream: StoredStream, folder: Path) -> None:
     """Short gaps are silence, so that each file keeps to session time from the start in its name."""
-    assert stream.span
-    rate, breaks = round(stream.header.nominal_rate), stream.gaps[np.diff(stream.gaps)[:, 0] > 60]
-    for first, last in np.reshape([stream.span[0], *breaks.ravel(), stream.span[1]], (-1, 2)):
+    rate = round(stream.header.nominal_rate)
+    for first, last in stream.unbroken(longest_gap=60):
         with wave.open(str(folder / f"stream_{stream.name}_from_{first:.3f}s.wav"), "wb") as sound:
             sound.setparams((len(stream.header.channels), 2, rate, 0, "NONE", ""))
             for start in np.arange(first, last, 30.0):

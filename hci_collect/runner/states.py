@@ -24,4 +24,3 @@ TRANSITIONS: dict[State, dict[str, State]] = {
     },
     "ending": {},
 }
-COMMANDS = sorted({command for allowed in TRANSITIONS.values() for command in allowed})

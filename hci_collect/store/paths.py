@@ -53,6 +53,11 @@ class SessionPaths:
             lock.release()
 
 
+def participant_of(name: str) -> str:
+    """From a session's name, such as `P07_01`."""
+    return name.rpartition("_")[0]
+
+
 def find_sessions(path: Path) -> list[Path]:
     if not path.exists():
         raise UserError(f"{path}: there is no such file or folder. Check the name.")

@@ -74,6 +74,13 @@ class StoredStream:
     def span(self) -> tuple[float, float] | None:
         return (float(self._time[0]), float(self._time[-1])) if len(self) else None
 
+    def unbroken(self, longest_gap: float = -np.inf) -> Floats:
+        """Rows of the first and last time between gaps. Gaps up to `longest_gap` are passed over."""
+        if not self.span:
+            return np.empty((0, 2))
+        breaks = self.gaps[self.gaps[:, 1] - self.gaps[:, 0] > longest_gap]
+        return np.array([self.span[0], *breaks.ravel(), self.span[1]]).reshape(-1, 2)
+
     def rows(self, start: float, end: float) -> slice | Integers:
         """The samples whose time is in [start, end)."""
         if not self.group.attrs["in_order"]:

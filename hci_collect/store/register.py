@@ -13,6 +13,7 @@ import filelock
 
 from hci_collect.common.errors import UserError
 from hci_collect.common.files import replacing
+from hci_collect.store.paths import participant_of
 
 NAME = "study.json"
 
@@ -84,7 +85,7 @@ def editing(folder: Path) -> Iterator[Register]:
 def note_copy(sessions: dict[str, Path], out: Path, kind: str) -> None:
     """Remember where these sessions' data went. A study folder that is read-only cannot, and need not."""
     for folder in {path.parent for path in sessions.values()}:
-        participants = {name.rpartition("_")[0] for name, path in sessions.items() if path.parent == folder}
+        participants = {participant_of(name) for name, path in sessions.items() if path.parent == folder}
         with suppress(OSError), editing(folder) as known:
             entry = known.copies.setdefault(str(out.absolute()), {"kind": kind, "participants": []})
             entry["participants"] = sorted(participants.union(entry["participants"]))

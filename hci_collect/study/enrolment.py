@@ -15,7 +15,7 @@ from hci_collect.protocol.plan import Plan, make_plan, personalised
 from hci_collect.protocol.steps import Step
 from hci_collect.runner.minutes import next_index
 from hci_collect.store import register
-from hci_collect.store.paths import SessionPaths, find_sessions
+from hci_collect.store.paths import SessionPaths, find_sessions, participant_of
 from hci_collect.store.reader import SessionFile
 from hci_collect.store.records import StepRow
 
@@ -85,7 +85,7 @@ def enrol(
 def release_slot(paths: SessionPaths, participant: str) -> None:
     """If nothing of the participant was ever stored."""
     stored = (p for p in paths.file.parent.iterdir() if p.suffix in (".h5", ".recording"))
-    if not any(path.stem.rpartition("_")[0] == participant for path in stored):
+    if not any(participant_of(path.stem) == participant for path in stored):
         with register.editing(paths.file.parent) as known:
             known.slots.pop(participant, None)
             known.simulated_slots.pop(participant, None)

@@ -12,7 +12,7 @@ from hci_collect.common.progress import Progress, silent
 from hci_collect.common.settings import require_plain_name
 from hci_collect.interop import bids, plain_files, shareable, xdf
 from hci_collect.store import register
-from hci_collect.store.paths import SessionPaths
+from hci_collect.store.paths import SessionPaths, participant_of
 from hci_collect.store.reader import SessionFile
 from hci_collect.study import enrolment
 
@@ -32,7 +32,7 @@ def export(path: Path, kind: str, out: Path, progress: Progress = silent) -> tup
     if out.resolve() in {file.parent.resolve() for file in selection.sessions.values()}:
         raise UserError(f"{out} holds the sessions themselves. Name another folder with --out.")
     labels = Counter(
-        bids.label(name).lower() for name in {name.rpartition("_")[0] for name in selection.sessions}
+        bids.label(name).lower() for name in {participant_of(name) for name in selection.sessions}
     )
     if kind == "bids" and (same := [name for name, count in labels.items() if count > 1]):
         raise UserError(

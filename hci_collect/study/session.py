@@ -17,6 +17,7 @@ from hci_collect.analysis.selection import select_sessions
 from hci_collect.analysis.steps import CONDITION, Steps
 from hci_collect.analysis.verdict import Check, judge
 from hci_collect.common.errors import UserError, suggest
+from hci_collect.store.paths import participant_of
 from hci_collect.store.reader import SessionFile, rows_table
 from hci_collect.store.records import Event, Response, StepRow
 from hci_collect.study.stream import Stream
@@ -198,7 +199,7 @@ class Study:
 
     @property
     def participants(self) -> list[str]:
-        return list(dict.fromkeys(name.rpartition("_")[0] for name in self.paths))
+        return list(dict.fromkeys(participant_of(name) for name in self.paths))
 
     def session(self, participant: str, number: int = 1) -> Session:
         if (name := f"{participant}_{number:02}") not in self.paths:

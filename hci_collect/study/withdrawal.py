@@ -12,7 +12,7 @@ from hci_collect.common.errors import UserError, suggest
 from hci_collect.common.files import replacing
 from hci_collect.common.outputs import claimed_folders
 from hci_collect.store import register
-from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions
+from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions, participant_of
 from hci_collect.store.reader import SessionFile
 
 
@@ -37,7 +37,7 @@ def _identity(paths: SessionPaths) -> tuple[str, str, bool]:
     """Study, participant, and whether it is an exported copy. A renamed file still knows whose it is."""
     with suppress(UserError), SessionFile(paths.file) as file:
         return file.attributes["study"], file.attributes["participant"], bool(file.attributes.get("shared"))
-    return paths.file.parent.name, paths.file.stem.rpartition("_")[0], False
+    return paths.file.parent.name, participant_of(paths.file.stem), False
 
 
 def plan_withdrawal(top: Path, participant: str) -> Withdrawal:

@@ -13,7 +13,6 @@ from hci_collect.store.reader import SessionFile
 from hci_collect.store.records import StepRow
 
 BODY_FEATURES = (*skin.NAMES, *heart.NAMES, *eeg.NAMES)
-FEATURES = (*BODY_FEATURES, *activity.NAMES)
 
 
 class Body:
