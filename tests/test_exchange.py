@@ -13,7 +13,7 @@ import pytest
 import made_up
 from hci_collect import open_session, open_study
 from hci_collect.face.frames import Video
-from hci_collect.interop.xdf import tasks_from_markers
+from hci_collect.interop.marked_tasks import tasks_from_markers
 from hci_collect.store import register
 from hci_collect.store.records import Event, Response
 from hci_collect.study import exchange

@@ -34,8 +34,8 @@ def mixed_batch(split: Split, chosen: Tensor) -> tuple[Tensor, Tensor]:
     return images.lerp(images.roll(1, 0), blend[..., None, None]), shares.lerp(shares.roll(1, 0), blend)
 
 
-def train(folder: Path, epochs: int, weights: Path) -> None:
-    torch.manual_seed(0)
+def train(folder: Path, epochs: int, seed: int, weights: Path) -> None:
+    torch.manual_seed(seed)
     faces, validation = load_split(folder, "train"), load_split(folder, "validation")
     draw_weights = faces.shares @ faces.shares.mean(dim=0) ** -BALANCE
     network = ExpressionNetwork()
@@ -75,5 +75,6 @@ if __name__ == "__main__":
     parser.add_argument("ferplus", type=Path, help="folder with train.npz and validation.npz")
     parser.add_argument("weights", type=Path, help="file to write")
     parser.add_argument("--epochs", type=int, default=66)
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    train(arguments.ferplus, arguments.epochs, arguments.weights)
+    train(arguments.ferplus, arguments.epochs, arguments.seed, arguments.weights)

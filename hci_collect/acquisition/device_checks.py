@@ -59,10 +59,8 @@ def _findings(tap: Tap) -> Iterator[Finding]:
     if not monitor.count or monitor.is_silent:
         yield Finding(failure, tap.name, f"no samples arrive. {source.silence_hint}")
         return
-    shape = "{}x{}".format(*header.frame_size) if header.content == "video" else f"{len(header.channels)} ch"
-    yield Finding(
-        "ok", tap.name, f"{shape} at {monitor.rate:.1f} {'fps' if header.content == 'video' else 'Hz'}"
-    )
+    unit = "fps" if header.content == "video" else "Hz"
+    yield Finding("ok", tap.name, f"{header.size_in_words} at {monitor.rate:.1f} {unit}")
     for text in (*source.warnings, *_timing_warnings(monitor), *_signal_warnings(tap, header)):
         yield Finding("warning", tap.name, text)
     if header.kind == "Camera":

@@ -1,8 +1,9 @@
 """Each session's results, kept under the content of its file and the settings."""
 
+import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import xxhash
 
@@ -14,11 +15,8 @@ from hci_collect.common.files import make_private_folder, replacing
 
 
 def _digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
 
 
 def read_entry(out: Path, name: str) -> dict[str, Any]:

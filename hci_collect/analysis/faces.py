@@ -1,6 +1,7 @@
 """A session's face scores, with each frame at its own time."""
 
 import functools
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,18 @@ from hci_collect.store.reader import SessionFile, StoredStream
 engine_for = functools.lru_cache(maxsize=1)(FaceEngine)
 
 
+def face_camera(names: Iterable[str]) -> str:
+    """The first with "face" in its name, or else the first."""
+    return min(names, key=lambda name: "face" not in name.lower(), default="")
+
+
 def face_streams(file: SessionFile, camera: str | None) -> list[StoredStream]:
     """One camera, with the streams that it began when it came back at another size."""
     cameras = [s for s in file.streams.values() if s.header.content == "video" and s.header.kind != "Screen"]
     names = [stream.name.partition(".")[0] for stream in cameras]
     if camera and names and camera not in names:
         raise UserError(f'{file.path}: there is no camera "{camera}". {suggest(camera, names)}')
-    chosen = camera or min(names, key=lambda name: "face" not in name.lower(), default="")
+    chosen = camera or face_camera(names)
     return [stream for stream, name in zip(cameras, names, strict=True) if name == chosen and len(stream)]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hci_collect.common.errors import UserError
-from hci_collect.store.paths import find_recordings, find_sessions
+from hci_collect.store.paths import find_recordings, find_sessions, session_name, split_name
 from hci_collect.store.reader import SessionFile
 from hci_collect.store.register import read_register
 
@@ -20,19 +20,11 @@ class Selection:
     damaged: list[str] = field(default_factory=list)
 
     def exclude(self, path: Path, reason: str, is_damage: bool = False) -> None:
-        participant, _, session = path.stem.rpartition("_")
-        who = (
-            {"participant": participant, "session": int(session)}
-            if session.isdecimal()
-            else {"participant": path.stem}
-        )
+        participant, session = split_name(path.stem)
         # Results may be shared, so they name the file without its folders.
+        short = reason.replace(str(path.absolute()), path.name).replace(str(path), path.name)
         self.exclusions.append(
-            who
-            | {
-                "what": "session",
-                "reason": reason.replace(str(path.absolute()), path.name).replace(str(path), path.name),
-            }
+            {"participant": participant, "session": session, "what": "session", "reason": short}
         )
         self.damaged += [reason] if is_damage else []
 
@@ -43,9 +35,8 @@ def select_sessions(path: Path) -> Selection:
     for file in find_sessions(path):
         try:
             with SessionFile(file) as session:
-                if session.attributes["participant"] not in withdrawn(
-                    file.parent
-                ):  # Say, back from a backup.
+                # A withdrawn person's file can come back from a backup.
+                if session.attributes["participant"] not in withdrawn(file.parent):
                     found[file] = session.attributes
         except UserError as error:
             selection.exclude(file, str(error), is_damage=True)
@@ -69,7 +60,7 @@ def select_sessions(path: Path) -> Selection:
         )
     (selection.study,) = studies
     for file, attributes in sorted(found.items(), key=lambda item: -item[0].stat().st_size):
-        name = f"{attributes['participant']}_{attributes['session']:02}"
+        name = session_name(attributes["participant"], attributes["session"])
         if name in selection.sessions:
             selection.exclude(file, f"a second file of session {name}; the larger one is used")
         selection.sessions.setdefault(name, file)

@@ -15,12 +15,11 @@ MAX_TASKS = 40
 
 def _stream_row(stream: StoredStream) -> tuple[object, ...]:
     header = stream.header
-    shape = "{}x{}".format(*header.frame_size) if header.content == "video" else f"{len(header.channels)} ch"
     rate = f"{stream.rate:.5g} Hz" if header.continuous else "irregular"
     return (
         stream.name,
         header.kind,
-        shape,
+        header.size_in_words,
         len(stream),
         rate,
         len(stream.gaps),
@@ -42,13 +41,11 @@ def _print_checks(file: SessionFile, verdict: Verdict) -> None:
         steps = troubled
 
     def cell(check: Check | None) -> str:
-        return (
-            ""
-            if not check
-            else f"GAPS ({check.missing_s:.2f} s)"
-            if check.verdict == "gaps"
-            else check.verdict.replace("missing", "MISSING")
-        )
+        if not check:
+            return ""
+        return {"good": "good", "gaps": f"GAPS ({check.missing_s:.2f} s)", "missing": "MISSING"}[
+            check.verdict
+        ]
 
     rows = [
         (
@@ -83,24 +80,14 @@ def describe_session(path: Path, verify: bool = False) -> None:
             print()
         _print_checks(file, verdict)
         print("", *(f"- {remark}" for remark in verdict.remarks), sep="\n")
-        print(
-            "Integrity: "
-            + (
-                "every checksum matches."
-                if verify
-                else "the structure is sound; --verify reads every sample."
-            )
+        integrity = (
+            "every checksum matches" if verify else "the structure is sound; --verify reads every sample"
         )
-        print(
-            "Verdict: "
-            + (
-                "good."
-                if verdict.is_good
-                else "CHECK the tasks and remarks above."
-                if who["status"] == "complete"
-                else "INCOMPLETE. --resume continues it."
-            )
-        )
+        print(f"Integrity: {integrity}.")
+        if who["status"] != "complete":
+            print("Verdict: INCOMPLETE. --resume continues it.")
+        else:
+            print(f"Verdict: {'good' if verdict.is_good else 'CHECK the tasks and remarks above'}.")
 
 
 def describe_study(folder: Path, verify: bool = False) -> None:

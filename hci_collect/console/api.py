@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from hci_collect.analysis.faces import face_camera
 from hci_collect.common.errors import UserError
 from hci_collect.common.files import VIDEO_SUFFIXES, files_in
 from hci_collect.console import replay
@@ -43,7 +44,7 @@ class Api:
             for name, view in state.get("previews", {}).items()
             if view["kind"] == "Camera" and "jpeg" in view
         }
-        if camera := min(cameras, key=lambda name: "face" not in name.lower(), default=""):
+        if camera := face_camera(cameras):
             if cameras[camera]["age"] < 1:
                 self._face.see_jpeg(cameras[camera]["jpeg"])
             state |= {"camera": camera, "face": self._face.describe(int(since))}

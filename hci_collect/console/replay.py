@@ -43,7 +43,7 @@ def _envelope(stream: StoredStream, end: float) -> list[list[list[float] | None]
 def describe_session(path: Path) -> dict[str, Any]:
     with SessionFile(path) as file:
         verdict, steps, end = judge(file), Steps(file), file.segments[-1].end
-        signals = [s for s in file.streams.values() if s.header.content == "numbers" and s.header.continuous]
+        signals = [s for s in file.streams.values() if s.header.is_signal]
         return {
             **{name: file.attributes[name] for name in ("participant", "session", "status", "simulated")},
             **asdict(verdict),

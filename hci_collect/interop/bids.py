@@ -1,11 +1,9 @@
 """A session as BIDS: EEG through MNE-BIDS, other signals as physio, steps as events, and ratings."""
 
-import gzip
-import json
+import itertools
 import math
 import re
 import unicodedata
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +11,13 @@ import pandas as pd
 
 from hci_collect import __version__
 from hci_collect.common.spreadsheet import write_csv
-from hci_collect.interop.grid import own_grid, sample_at
-from hci_collect.interop.mne_raw import BLOCK, bare_raw, markers
+from hci_collect.interop.bids_signals import write_eeg, write_json, write_physio
+from hci_collect.interop.grid import Grid
+from hci_collect.interop.mne_raw import channel_types, markers
 from hci_collect.interop.shareable import without_folders
-from hci_collect.store.channels import channels_of
 from hci_collect.store.reader import SessionFile, StoredStream
 
+NEW_RUN_AFTER_S = 600  # A session that was resumed later than this goes on as another run.
 _EVENTS = {
     "trial_type": "Kind and name of the step, or BAD_gap for missing samples, or marker",
     "step_id": "The step in the session",
@@ -44,57 +43,44 @@ def label(text: str) -> str:
     return plain if plain and all(ord(letter) < 0x250 for letter in text) else text.encode().hex()
 
 
-def _write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
-
-
 def _write_table(stem: Path, table: pd.DataFrame, meanings: dict[str, str]) -> None:
     stem.parent.mkdir(parents=True, exist_ok=True)
     one_line = table.replace(r"[\t\r\n]+", " ", regex=True).replace("", None)
     write_csv(
         one_line, stem.with_suffix(".tsv"), sep="\t", na_rep="n/a", lineterminator="\n", float_format="%.10g"
     )
-    _write_json(
+    write_json(
         stem.with_suffix(".json"),
         {name: {"Description": text} for name, text in meanings.items() if name in table},
     )
 
 
 def write_bids(file: SessionFile, root: Path) -> None:
-    attributes = file.attributes
-    subject, session, task = (
-        label(attributes["participant"]),
-        f"{attributes['session']:02}",
-        label(attributes["study"]),
-    )
+    who = file.attributes
+    subject, session, task = label(who["participant"]), f"{who['session']:02}", label(who["study"])
     folder, prefix = root / f"sub-{subject}" / f"ses-{session}", f"sub-{subject}_ses-{session}_task-{task}"
-    signals = [
-        stream
-        for stream in file.streams.values()
-        if stream.header.content == "numbers"
-        and stream.header.continuous
-        and stream.header.scope != "audio"
-        and len(stream)
-    ]
-    eegs = [
-        stream
-        for stream in signals
-        if len(stream) > 1 and any(c.kind == "eeg" for c in channels_of(stream, {}))
-    ]
-    home, zero = folder / "beh" / prefix, 0.0
-    for stream in reversed(eegs):  # The first is written last, and the other signals go with it.
-        acquisition = label(stream.name) if len(eegs) > 1 else None
-        raw, zero = bare_raw(stream)
-        _write_eeg(raw, root, subject=subject, session=session, task=task, acquisition=acquisition)
-        home = folder / "eeg" / (f"{prefix}_acq-{acquisition}" if acquisition else prefix)
-        _write_table(Path(f"{home}_events"), _events(file, zero, stream), _EVENTS)
-    if not eegs and len(events := _events(file, zero, None)):
-        _write_table(Path(f"{home}_events"), events, _EVENTS)
-    for stream in signals:
-        if stream not in eegs:
-            _write_physio(
-                stream, Path(f"{home}_recording-{label(stream.name)}_physio"), zero, attributes["study"]
+    signals = [s for s in file.streams.values() if s.header.is_signal and s.header.scope != "audio"]
+    runs = _runs(file)
+    for number, window in enumerate(runs, 1):
+        run = f"{number:02}" if len(runs) > 1 else None
+        in_run = f"_run-{run}" if run else ""
+        grids = [grid for stream in signals if (grid := Grid(stream, *window)).count]
+        eegs = [grid for grid in grids if grid.count > 1 and "eeg" in channel_types(grid.stream)]
+        home, zero = folder / "beh" / (prefix + in_run), max(0.0, window[0])
+        for grid in reversed(eegs):  # The first is written last, and the other signals go with it.
+            acquisition = label(grid.stream.name) if len(eegs) > 1 else None
+            write_eeg(
+                grid, root, subject=subject, session=session, task=task, acquisition=acquisition, run=run
             )
+            home = folder / "eeg" / (prefix + (f"_acq-{acquisition}" if acquisition else "") + in_run)
+            zero = grid.start
+            _write_events(file, home, window, zero, grid.stream)
+        if not eegs:
+            _write_events(file, home, window, zero, None)
+        for grid in grids:
+            if grid not in eegs:
+                stem = Path(f"{home}_recording-{label(grid.stream.name)}_physio")
+                write_physio(grid, stem, zero, who["study"])
     rows = [
         (r.step_id, r.about if r.about >= 0 else None, r.item, r.value, r.text)
         for r in file.responses
@@ -106,17 +92,19 @@ def write_bids(file: SessionFile, root: Path) -> None:
         )
 
 
-def _write_eeg(raw: Any, root: Path, **entities: str | None) -> None:
-    import mne_bids
+def _runs(file: SessionFile) -> list[tuple[float, float]]:
+    """Each run's start and end. Samples can come a little before their segment's start."""
+    cuts = [
+        later.start - NEW_RUN_AFTER_S / 2
+        for earlier, later in itertools.pairwise(file.segments)
+        if later.start - earlier.end > NEW_RUN_AFTER_S
+    ]
+    return list(itertools.pairwise([-math.inf, *cuts, math.inf]))
 
-    with warnings.catch_warnings(action="ignore"):
-        path = mne_bids.BIDSPath(root=root, datatype="eeg", **entities)
-        mne_bids.write_raw_bids(
-            raw, path, format="BrainVision", allow_preload=True, overwrite=True, verbose="error"
-        )
 
-
-def _events(file: SessionFile, zero: float, eeg: StoredStream | None) -> pd.DataFrame:
+def _write_events(
+    file: SessionFile, home: Path, window: tuple[float, float], zero: float, eeg: StoredStream | None
+) -> None:
     rows: dict[int, dict[str, Any]] = {
         step.step_id: {
             "onset": step.start,
@@ -137,42 +125,20 @@ def _events(file: SessionFile, zero: float, eeg: StoredStream | None) -> pd.Data
         {"onset": time, "duration": 0.0, "trial_type": "marker", "marker": text}
         for time, text in markers(file)
     ]
-    table = pd.DataFrame([*rows.values(), *others])
-    return (
-        table.assign(onset=table["onset"] - zero).sort_values("onset", kind="stable") if len(table) else table
-    )
-
-
-def _write_physio(stream: StoredStream, stem: Path, zero: float, task: str) -> None:
-    times, rate = own_grid(stream)
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    with stem.with_suffix(".tsv.gz").open("wb") as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-        for first in range(0, len(times), BLOCK):
-            block = pd.DataFrame(sample_at(stream, times[first : first + BLOCK], False))
-            packed.write(
-                block.to_csv(
-                    sep="\t",
-                    header=False,
-                    index=False,
-                    na_rep="n/a",
-                    lineterminator="\n",
-                    float_format="%.9g",
-                ).encode()
-            )
-    names = [
-        f"{name}_{n + 1}" if stream.header.channels.count(name) > 1 else name
-        for n, name in enumerate(stream.header.channels)
+    inside = [
+        row | {"onset": row["onset"] - zero}
+        for row in (*rows.values(), *others)
+        if window[0] <= row["onset"] and row["onset"] + row["duration"] < window[1]
     ]
-    units = {name: {"Units": unit} for name, unit in zip(names, stream.header.units, strict=False) if unit}
-    _write_json(
-        stem.with_suffix(".json"),
-        {"TaskName": task, "SamplingFrequency": rate, "StartTime": times[0] - zero, "Columns": names} | units,
-    )
+    if inside:
+        _write_table(
+            Path(f"{home}_events"), pd.DataFrame(inside).sort_values("onset", kind="stable"), _EVENTS
+        )
 
 
 def write_overview(root: Path, study: str) -> None:
     made_by = [{"Name": "hci-collect", "Version": __version__}]
-    _write_json(
+    write_json(
         root / "dataset_description.json",
         {"Name": study, "BIDSVersion": "1.10.0", "DatasetType": "raw", "GeneratedBy": made_by},
     )

@@ -1,5 +1,6 @@
 """A stream at chosen times. What falls in a gap stays empty."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,30 @@ from hci_collect.common.errors import UserError
 from hci_collect.store.reader import StoredStream
 from hci_collect.store.records import Floats
 
-MAX_EMPTY_S = 2 * 3600  # As in a session that was resumed the next day.
+MAX_EMPTY_S = 2 * 3600
+BLOCK_VALUES = 1_000_000
 
 
-def own_grid(stream: StoredStream, start: float = -np.inf, end: float = np.inf) -> tuple[Floats, float]:
-    """Even times at the measured rate, and that rate. The declared rate would shift late events."""
-    times, rate = stream.times(stream.rows(start, end)), stream.rate or stream.header.nominal_rate or 1.0
-    if not len(times):
-        return times, rate
-    if (empty := float(np.ptp(times)) - len(times) / rate) > MAX_EMPTY_S:
-        raise UserError(
-            f'"{stream.name}" has {empty / 3600:.1f} hours of gaps, too many to fill in on one grid. '
-            "Export the session as csv, or take one task at a time from the library."
-        )
-    return times.min() + np.arange(round(float(np.ptp(times)) * rate) + 1) / rate, rate
+class Grid:
+    """Even times at a stream's measured rate. The declared rate would shift late events."""
+
+    def __init__(self, stream: StoredStream, start: float = -np.inf, end: float = np.inf) -> None:
+        self.stream, self.rate = stream, stream.rate or stream.header.nominal_rate or 1.0
+        times = stream.times(stream.rows(start, end))
+        self.start, seconds = (float(times.min()), float(np.ptp(times))) if len(times) else (0.0, 0.0)
+        self.count = round(seconds * self.rate) + 1 if len(times) else 0
+        if (empty := seconds - len(times) / self.rate) > MAX_EMPTY_S:
+            raise UserError(
+                f'"{stream.name}" has {empty / 3600:.1f} hours of gaps, too many to fill in on one grid. '
+                "Export the session as csv, or take one task at a time from the library."
+            )
+
+    def blocks(self) -> Iterator[NDArray[Any]]:
+        """The nearest sample at each time, as times × channels."""
+        size = BLOCK_VALUES // (1 + len(self.stream.header.channels))
+        for first in range(0, self.count, size):
+            places = np.arange(first, min(first + size, self.count))
+            yield sample_at(self.stream, self.start + places / self.rate, interpolate=False)
 
 
 def is_recorded(stream: StoredStream, times: Floats) -> NDArray[np.bool_]:
@@ -34,7 +45,7 @@ def is_recorded(stream: StoredStream, times: Floats) -> NDArray[np.bool_]:
 
 def sample_at(stream: StoredStream, times: Floats, interpolate: bool) -> NDArray[Any]:
     """Times × channels: the nearest sample, or the line between the two around."""
-    if stream.header.content != "numbers" or not stream.header.continuous:
+    if not stream.header.is_signal:
         raise UserError(
             f'"{stream.name}" is not a continuous signal, so it has no value between its samples.'
         )

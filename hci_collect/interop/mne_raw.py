@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from hci_collect.common.errors import UserError
-from hci_collect.interop.grid import own_grid, sample_at
+from hci_collect.interop.grid import Grid
 from hci_collect.store.channels import channels_of
 from hci_collect.store.reader import SessionFile, StoredStream
 
-_TYPES = {"eeg": "eeg", "ecg": "ecg", "gsr": "gsr"}
-BLOCK = 50_000
+_TYPES = ("eeg", "ecg", "gsr")
 
 
 def markers(file: SessionFile) -> Iterator[tuple[float, str]]:
@@ -26,37 +25,31 @@ def markers(file: SessionFile) -> Iterator[tuple[float, str]]:
             )
 
 
-def bare_raw(stream: StoredStream, start: float = -np.inf, end: float = np.inf) -> tuple[Any, float]:
-    """Without annotations, and the session time of its first sample. Gaps hold zeros."""
+def channel_types(stream: StoredStream) -> list[str]:
+    return [c.kind if c.kind in _TYPES and not c.is_resistance else "misc" for c in channels_of(stream, {})]
+
+
+def to_micro(stream: StoredStream) -> list[float | None]:
+    """Each channel's factor to µV or µS, where it is known. EEG without a unit is in µV, as LSL has it."""
+    return [
+        None if kind == "misc" else channel.factor or (1.0 if kind == "eeg" else None)
+        for channel, kind in zip(channels_of(stream, {}), channel_types(stream), strict=True)
+    ]
+
+
+def annotated_raw(file: SessionFile, stream: StoredStream, start: float, end: float) -> Any:
+    """In volts and siemens; a channel whose unit is unknown keeps its numbers. Gaps hold zeros."""
     import mne
 
-    times, rate = own_grid(stream, start, end)
-    if not len(times):
+    grid = Grid(stream, start, end)
+    if not grid.count:
         raise UserError(f'"{stream.name}" has no samples here, so there is nothing to give to MNE.')
-    channels = list(channels_of(stream, {}))
-    # MNE wants volts and siemens. A channel whose unit is unknown keeps its numbers.
-    scale = np.array(
-        [1e-6 * c.factor if c.factor and c.kind in _TYPES and not c.is_resistance else 1.0 for c in channels]
-    )
-    scale = np.where(
-        [c.kind == "eeg" and not c.factor for c in channels], 1e-6, scale
-    )  # LSL's convention for EEG.
-    data = np.empty((len(stream.header.channels), len(times)))
-    for first in range(0, len(times), BLOCK):
-        data[:, first : first + BLOCK] = (
-            np.nan_to_num(sample_at(stream, times[first : first + BLOCK], False)) * scale
-        ).T
-    types = ["misc" if channel.is_resistance else _TYPES.get(channel.kind, "misc") for channel in channels]
-    info = mne.create_info(stream.header.channels, rate, types, verbose="error")
-    return mne.io.RawArray(data, info, verbose="error"), float(times[0])
-
-
-def annotated_raw(
-    file: SessionFile, stream: StoredStream, start: float = -np.inf, end: float = np.inf
-) -> Any:
-    import mne
-
-    raw, zero = bare_raw(stream, start, end)
+    scale = np.array([1e-6 * factor if factor else 1.0 for factor in to_micro(stream)])
+    data, done = np.empty((len(scale), grid.count)), 0
+    for block in grid.blocks():
+        data[:, done : (done := done + len(block))] = (np.where(np.isfinite(block), block, 0) * scale).T
+    info = mne.create_info(stream.header.channels, grid.rate, channel_types(stream), verbose="error")
+    raw, zero = mne.io.RawArray(data, info, verbose="error"), grid.start
     spans = [(step.start, step.end, f"{step.kind}/{step.name}") for step in file.steps]
     spans += [(first, last, "BAD_gap") for first, last in stream.gaps.tolist()]
     spans += [(time, time, f"marker/{text}") for time, text in markers(file)]

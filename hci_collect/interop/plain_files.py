@@ -11,13 +11,12 @@ import av
 import numpy as np
 import pandas as pd
 
+from hci_collect.common.number_rows import number_rows
 from hci_collect.common.spreadsheet import write_csv
 from hci_collect.face.frames import Video
-from hci_collect.interop.grid import sample_at
+from hci_collect.interop.grid import BLOCK_VALUES, sample_at
 from hci_collect.store.reader import SessionFile, StoredStream, rows_table
 from hci_collect.store.records import Event, Response, StepRow
-
-BLOCK_VALUES = 1_000_000
 
 
 def write_tables(file: SessionFile, folder: Path, name: str) -> None:
@@ -40,16 +39,21 @@ def write_tables(file: SessionFile, folder: Path, name: str) -> None:
 
 
 def _write_samples(stream: StoredStream, path: Path) -> None:
-    size = BLOCK_VALUES // (1 + len(stream.header.channels))
+    header = stream.header
+    columns = ["time", *(["frame"] if header.content == "video" else header.channels)]
+    if header.content == "text":
+        write_csv(
+            pd.DataFrame(np.column_stack([stream.times().round(7), stream.values()]), None, columns), path
+        )
+        return
+    size = BLOCK_VALUES // len(columns)
     with path.open("wb") as file:
-        for first in range(0, len(stream) or 1, size):
+        write_csv(pd.DataFrame(columns=columns), file, lineterminator="\n")
+        for first in range(0, len(stream), size):
             rows = slice(first, min(first + size, len(stream)))
-            if stream.header.content == "video":
-                table = pd.DataFrame({"frame": np.arange(rows.start, rows.stop)})
-            else:
-                table = pd.DataFrame(stream.values(rows), columns=stream.header.channels)
-            table.insert(0, "time", stream.times(rows).round(7), allow_duplicates=True)
-            write_csv(table, file, header=not first)
+            values = np.r_[rows][:, None] if header.content == "video" else stream.values(rows)
+            lines = zip(number_rows(stream.times(rows).round(7)[:, None]), number_rows(values), strict=True)
+            file.write(b"\n".join(map(b",".join, lines)) + b"\n")
 
 
 def _write_sound(stream: StoredStream, folder: Path) -> None:

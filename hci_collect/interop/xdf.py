@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from hci_collect.common.errors import UserError, suggest
+from hci_collect.interop.grid import BLOCK_VALUES
+from hci_collect.interop.marked_tasks import tasks_from_markers
 from hci_collect.store.align import Timing, align
 from hci_collect.store.clocks import Arrivals
 from hci_collect.store.records import (
@@ -21,13 +24,12 @@ from hci_collect.store.records import (
     Floats,
     Samples,
     StepRow,
+    StreamHeader,
+    StreamItem,
     header_of_lsl,
 )
 from hci_collect.store.stream_writer import Stretch
 from hci_collect.store.writer import Contents, write_session
-
-BATCH = 100_000
-_EDGES = {"start": r"start(?:ed|s)?|begin|onset", "end": r"end(?:ed|s)?|stop(?:ped)?|offset"}
 
 
 class _Complaints(logging.Handler):
@@ -39,19 +41,41 @@ class _Complaints(logging.Handler):
         self.count += 1
 
 
-def _load(path: Path) -> tuple[list[Any], dict[str, Any], bool]:
+class _Spool:
+    """Takes signals from pyxdf chunk by chunk, so that they wait on the disk and not in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.problem: OSError | None = None  # pyxdf would take it for damage to the file.
+
+    def keep(self, values: Any, stamps: Floats, stream: Any, number: int) -> tuple[Any, Floats, Any]:
+        if "spool" not in stream and not _header(stream["info"]).continuous:
+            return values, stamps, stream
+        try:
+            with stream.setdefault("spool", self._folder / str(number)).open("ab") as file:
+                file.write(values.data)
+        except OSError as error:
+            self.problem = error
+        return values[:0].copy(), stamps, stream
+
+
+def _load(path: Path, scratch: Path) -> tuple[list[Any], dict[str, Any], bool]:
     import pyxdf
 
     if not path.is_file():
         raise UserError(f"{path}: there is no such file. Check the name and the folder.")
-    logger, complaints = logging.getLogger("pyxdf"), _Complaints()
+    logger, complaints, spool = logging.getLogger("pyxdf"), _Complaints(), _Spool(scratch)
     logger.addHandler(complaints)
     try:
-        streams, header = pyxdf.load_xdf(path, synchronize_clocks=False, dejitter_timestamps=False)
+        streams, header = pyxdf.load_xdf(
+            path, on_chunk=spool.keep, synchronize_clocks=False, dejitter_timestamps=False
+        )
     except Exception as error:  # pyxdf passes on whatever its parsers raise.
         raise UserError(f"{path}: this is not a readable XDF file ({error!r:.120}). Copy it again.") from None
     finally:
         logger.removeHandler(complaints)
+    if spool.problem:
+        raise spool.problem
     if not streams:
         raise UserError(f"{path}: the file holds no streams. Check that it is the right recording.")
     return streams, header or {}, bool(complaints.count) or not all("footer" in stream for stream in streams)
@@ -63,8 +87,7 @@ def _first(node: Any, *path: str) -> Any:
     return node
 
 
-def _stretch(stream: dict[str, Any], name: str) -> Stretch:
-    info, stamps = stream["info"], stream["time_stamps"]
+def _header(info: dict[str, Any]) -> StreamHeader:
     count = int(_first(info, "channel_count"))
     listed = (_first(info, "desc", "channels") or {}).get("channel", [])
     described = [
@@ -73,75 +96,57 @@ def _stretch(stream: dict[str, Any], name: str) -> Stretch:
     ]
     dtype = _first(info, "channel_format").replace("double64", "float64").replace("string", "str")
     header = header_of_lsl(_first(info, "type") or "", float(_first(info, "nominal_srate")), dtype, described)
-    header = replace(header, source=f"{_first(info, 'name')} on {_first(info, 'hostname')}")
-    items: list[Any] = [
-        ClockOffset(*pair) for pair in zip(stream["clock_times"], stream["clock_values"], strict=True)
-    ]
-    items += [
-        Samples(stamps[i : i + BATCH], stream["time_series"][i : i + BATCH], math.nan)
-        for i in range(0, len(stamps), BATCH)
-    ]
-    return Stretch(name, header, items, 0.0)
+    return replace(header, source=f"{_first(info, 'name')} on {_first(info, 'hostname')}")
 
 
-def _aligned(stretch: Stretch, stamps: Floats) -> Floats:
-    offsets = [item for item in stretch.items if isinstance(item, ClockOffset)]
+def _offsets(stream: dict[str, Any]) -> list[ClockOffset]:
+    return [ClockOffset(*pair) for pair in zip(stream["clock_times"], stream["clock_values"], strict=True)]
+
+
+def _items(stream: dict[str, Any]) -> Iterator[StreamItem]:
+    yield from _offsets(stream)
+    header, stamps = _header(stream["info"]), stream["time_stamps"]
+    if "spool" not in stream:
+        yield Samples(stamps, stream["time_series"], math.nan)
+        return
+    width = len(header.channels)
+    size = BLOCK_VALUES // width
+    with stream["spool"].open("rb") as file:
+        for first in range(0, len(stamps), size):
+            values = np.fromfile(file, header.dtype, size * width).reshape(-1, width)
+            yield Samples(stamps[first : first + size], values, math.nan)
+
+
+def _aligned(stream: dict[str, Any]) -> Floats:
+    header, stamps = _header(stream["info"]), stream["time_stamps"]
     unknown = Arrivals(np.array([len(stamps)]), np.array([math.nan]))
-    timing = Timing(stretch.header, len(stamps), lambda first, last: stamps[first:last], unknown, offsets)
+    timing = Timing(header, len(stamps), lambda first, last: stamps[first:last], unknown, _offsets(stream))
     return np.concatenate([np.empty(0), *(window.times for window in align(timing))])
 
 
-def tasks_from_markers(
-    markers: list[tuple[float, str]], last_time: float
-) -> Iterator[tuple[str, float, float, str]]:
-    """Name, start, end and ending: by pairs like `game_start` and `game_end`, or else marker to marker."""
-
-    def edge(text: str) -> tuple[str, str]:
-        for side, words in _EDGES.items():
-            if found := re.fullmatch(
-                rf"(?i)(?:{words})[\s_:/.-]+(.+)|(.+?)[\s_:/.-]+(?:{words})", text.strip()
-            ):
-                return side, found[1] or found[2]
-        return "", text
-
-    edges = [(time, *edge(text)) for time, text in markers]
-    started = {name.lower() for _, side, name in edges if side == "start"}
-    if not any(side == "end" and name.lower() in started for _, side, name in edges):
-        ends = [time for time, _ in markers[1:]] + [last_time]
-        yield from (
-            (text, start, end, "end")
-            for (start, text), end in zip(markers, ends, strict=False)
-            if text.strip()
-        )
-        return
-    running: dict[str, tuple[str, float]] = {}
-    for time, side, name in edges:
-        if side and name.lower() in running:
-            yield *running.pop(name.lower()), time, "end" if side == "end" else "interrupted"
-        if side == "start":
-            running[name.lower()] = name, time
-    yield from ((name, start, last_time, "interrupted") for name, start in running.values())
-
-
 def import_xdf(path: Path, target: Path, attributes: dict[str, Any], marker_stream: str | None) -> None:
-    streams, header, is_cut = _load(path)
-    stretches: list[Stretch] = []
-    for stream in streams:
-        name = plain = re.sub(r"[^\w -]+", "_", _first(stream["info"], "name") or "stream")[:60]
-        while name in [stretch.device for stretch in stretches]:
-            name = f"{plain}-{len(stretches) + 1}"
-        stretches.append(_stretch(stream, name))
-    times = {
-        stretch.device: _aligned(stretch, stream["time_stamps"])
-        for stretch, stream in zip(stretches, streams, strict=True)
-    }
+    # Named like the session, so that a withdrawal finds what a crash leaves.
+    with tempfile.TemporaryDirectory(prefix=f".{target.stem}.", dir=target.parent) as scratch:
+        listed, header, is_cut = _load(path, Path(scratch))
+        streams: dict[str, Any] = {}
+        for stream in listed:
+            name = re.sub(r"[^\w -]+", "_", _first(stream["info"], "name") or "stream")[:60]
+            while name in streams:
+                name += f"-{len(streams) + 1}"
+            streams[name] = stream
+        started = _first(header.get("info"), "datetime") or ""
+        contents = _contents(path, streams, started, marker_stream)
+        contents.attributes |= attributes | {"status": "recovered" if is_cut else "complete"}
+        zero = contents.attributes["clock_zero"]
+        stretches = [Stretch(name, _header(s["info"]), _items(s), zero) for name, s in streams.items()]
+        write_session(target, contents, stretches)
+
+
+def _contents(path: Path, streams: dict[str, Any], started: str, marker_stream: str | None) -> Contents:
+    times = {name: _aligned(stream) for name, stream in streams.items()}
     ends = [float(end(own)) for own in times.values() if len(own) for end in (np.min, np.max)] or [0.0]
     zero, duration = min(ends), max(ends) - min(ends)
-    sparse = {
-        s.device: stream
-        for s, stream in zip(stretches, streams, strict=True)
-        if not s.header.continuous and len(times[s.device])
-    }
+    sparse = {n: s for n, s in streams.items() if "spool" not in s and len(times[n])}
     if marker_stream and marker_stream not in sparse:
         raise UserError(
             f'{path}: there is no marker stream "{marker_stream}". {suggest(marker_stream, sparse)}'
@@ -156,15 +161,8 @@ def import_xdf(path: Path, target: Path, attributes: dict[str, Any], marker_stre
         else [(0.0, "recording")]
     )
     tasks = sorted(tasks_from_markers(markers, duration), key=lambda task: task[1])
-    started = _first(header.get("info"), "datetime") or ""
-    contents = Contents(
-        attributes
-        | {
-            "status": "recovered" if is_cut else "complete",
-            "simulated": False,
-            "started_utc": started,
-            "clock_zero": zero,
-        },
+    return Contents(
+        {"simulated": False, "started_utc": started, "clock_zero": zero},
         steps=[
             StepRow(n, "task", name[:200], "", 0, 1, "", "{}", start, end, ending, n, 1)
             for n, (name, start, end, ending) in enumerate(tasks)
@@ -172,4 +170,3 @@ def import_xdf(path: Path, target: Path, attributes: dict[str, Any], marker_stre
         events=[Event(0.0, NO_STEP, "imported", f"from {path.name}; tasks from {chosen or 'no markers'}")],
         segments=[ClockSegment("import", 0.0, duration, zero, started, 0.0)],
     )
-    write_session(target, contents, [replace(stretch, clock_zero=zero) for stretch in stretches])

@@ -21,7 +21,7 @@ class SessionPaths:
 
     @classmethod
     def of(cls, out: Path, study: str, participant: str, session: int) -> "SessionPaths":
-        return cls(out / study / f"{participant}_{session:02}.h5")
+        return cls(out / study / f"{session_name(participant, session)}.h5")
 
     @property
     def recording(self) -> Path:
@@ -53,9 +53,18 @@ class SessionPaths:
             lock.release()
 
 
+def session_name(participant: str, session: int) -> str:
+    return f"{participant}_{session:02}"
+
+
+def split_name(name: str) -> tuple[str, int | None]:
+    """`P07_01` gives P07 and 1. A file that was given another name has no number."""
+    participant, _, number = name.rpartition("_")
+    return (participant, int(number)) if participant and number.isdecimal() else (name, None)
+
+
 def participant_of(name: str) -> str:
-    """From a session's name, such as `P07_01`."""
-    return name.rpartition("_")[0]
+    return split_name(name)[0]
 
 
 def find_sessions(path: Path) -> list[Path]:

@@ -93,6 +93,14 @@ class StreamHeader:
         return next((scope for scope, kinds in _SCOPES.items() if self.kind.lower() in kinds), "")
 
     @property
+    def is_signal(self) -> bool:
+        return self.content == "numbers" and self.continuous
+
+    @property
+    def size_in_words(self) -> str:
+        return "{}x{}".format(*self.frame_size) if self.content == "video" else f"{len(self.channels)} ch"
+
+    @property
     def shape(self) -> tuple[Any, ...]:
         """What must be equal for two stretches to be one stream."""
         return self.content, tuple(self.channels), self.dtype, tuple(self.frame_size)

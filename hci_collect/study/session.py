@@ -48,9 +48,7 @@ class _Window:
         import pandas as pd
 
         stored = self._file.streams
-        signals = [
-            name for name, s in stored.items() if s.header.content == "numbers" and s.header.continuous
-        ]
+        signals = [name for name, s in stored.items() if s.header.is_signal]
         start, end = max(self._window[0], 0.0), min(self._window[1], self._file.segments[-1].end)
         times = pd.Index(np.arange(start, end, 1 / rate), name="time")
         chosen = [self.stream(name) for name in streams or signals]

@@ -7,7 +7,7 @@ from hci_collect.analysis.verdict import judge
 from hci_collect.common.errors import UserError
 from hci_collect.runner.desk import NotRunning, ask
 from hci_collect.store import register
-from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions
+from hci_collect.store.paths import SessionPaths, find_recordings, find_sessions, split_name
 from hci_collect.store.reader import SessionFile
 
 
@@ -35,10 +35,8 @@ def running_sessions(folder: Path) -> list[SessionPaths]:
 
 
 def _by_name(file: Path, status: str, problem: str = "") -> Standing:
-    participant, _, number = file.stem.rpartition("_")
-    return Standing(
-        file.stem, participant or file.stem, int(number) if number.isdecimal() else 0, status, problem=problem
-    )
+    participant, number = split_name(file.stem)
+    return Standing(file.stem, participant, number or 0, status, problem=problem)
 
 
 def _of_file(path: Path, verify: bool) -> Standing:
