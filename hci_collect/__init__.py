@@ -1,29 +1,44 @@
-"""Run computer-task studies, record face and body on one clock, and analyse them."""
+"""Run computer-task studies, record face and body on one clock, and analyse them.
 
-from __future__ import annotations
+`open_study` gives a Study of Sessions. A Session has Tasks, and both have Streams. help() describes each.
+"""
 
-from typing import TYPE_CHECKING
+import importlib
+import os
+import typing
 
 from hci_collect.common.errors import UserError
 
-if TYPE_CHECKING:
-    from os import PathLike
-
-    from hci_collect.study.session import Session, Study
+if typing.TYPE_CHECKING:
+    from hci_collect.study.session import Session, Task
+    from hci_collect.study.stream import Stream
+    from hci_collect.study.study import Study
 
 __version__ = "0.1.0"
-__all__ = ["UserError", "open_session", "open_study"]
+__all__ = ["Session", "Stream", "Study", "Task", "UserError", "open_session", "open_study"]
+_MODULES = {"Session": "session", "Task": "session", "Stream": "stream", "Study": "study"}
 
 
-def open_session(path: str | PathLike[str]) -> Session:
+def open_session(path: str | os.PathLike[str]) -> "Session":
     """One session file. Streams and video are read only when asked for."""
     from hci_collect.study.session import Session
 
     return Session(path)
 
 
-def open_study(path: str | PathLike[str]) -> Study:
+def open_study(path: str | os.PathLike[str]) -> "Study":
     """Every session file under a folder."""
-    from hci_collect.study.session import Study
+    from hci_collect.study.study import Study
 
     return Study(path)
+
+
+def __getattr__(name: str) -> typing.Any:
+    """The classes load NumPy and h5py, which `--help` should not wait for."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"hci_collect.study.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -70,7 +70,7 @@ def test_statistics_agree_with_scipy():
     from scipy import stats
 
     tasks = pd.DataFrame({"task": "a", "participant": list("aaabc"), "x": [1, 1, 1, 4, 10.0]})
-    (row,) = statistics.group_means(tasks, "task", ["x"]).to_dict("records")
+    (row,) = statistics.group_means(tasks, ["task"], ["x"]).to_dict("records")
     assert (row["mean"], row["n"]) == (5, 3)
     assert (row["ci_low"], row["ci_high"]) == pytest.approx(
         stats.ttest_1samp([1, 4, 10], 0).confidence_interval()
@@ -314,3 +314,79 @@ def test_a_form_before_and_after_gives_two_columns(lab):
     lab.run()
     (row,) = open_study(lab.out).analyze(lab.folder / "out")["forms"].to_dict("records")
     assert (row["mood.sum"], row["mood_2.sum"]) == (2, 2)
+
+
+def test_a_study_of_groups_conditions_and_forms_can_be_read_from_its_results(lab):
+    lab.protocol(
+        """
+        - form: about
+          items:
+            - {name: sex, question: Sex, choice: [female, male, diverse]}
+            - {name: children, question: Children, choice: [0, 1, 2]}
+        - block: tasks
+          order: balanced
+          for_each:
+            - {item: a, tone: Good, norm: "6,25"}
+            - {item: b, tone: good, norm: "7"}
+            - {item: c, tone: bad, norm: "1,5"}
+          steps: [{task: $item, duration: 0.1 s}]
+          after_each:
+            - sam: valence, arousal
+            - form: tlx
+              items: [{name: effort, question: Effort, likert: [low, "", "", high]}]
+        - form: sus
+          likert: [-2, -1, 0, 1, 2]
+          items: [{name: easy, question: Easy}, {name: slow, question: Slow}]
+          scales: {score: {items: [easy, slow], reversed: [slow], onto: [0, 100]}}
+        """,
+        "groups: [quiet, noisy]",
+    )
+    lab.answers(
+        "about: {sex: diverse, children: 0}\nsus: {easy: 2, slow: -1}\n"
+        "a: {effort: 2, valence: 8}\nb: {effort: high, valence: 6}\nc: {effort: low, valence: 1}"
+    )
+    lab.devices({})
+    for participant in ("P01", "P02", "P03"):
+        lab.run(participant=participant)
+    tables = open_study(lab.out).analyze(lab.folder / "out")
+    tasks = tables["tasks"].drop_duplicates(["task", "norm", "tlx.effort"]).sort_values("task")
+    assert tasks[["norm", "tlx.effort"]].to_numpy().tolist() == [["6.25", 2], ["7", 4], ["1.5", 1]]
+    own = tables["forms"].iloc[0]
+    assert own[["group", "about.sex", "about.children", "sus.score"]].tolist() == [
+        "quiet",
+        "diverse",
+        "0",
+        87.5,
+    ]
+    effort = tables["by_task_and_group"].query("measure == 'tlx.effort' and task == 'b'")
+    assert effort[["group", "mean", "n"]].to_numpy().tolist() == [["noisy", 4, 1], ["quiet", 4, 2]]
+    valence = tables["by_condition"].query("measure == 'valence'")
+    assert valence[["level", "mean"]].to_numpy().tolist() == [["bad", 1], ["good", 7]]
+    assert "Effort (1 = low; 4 = high)" in set(tables["dictionary"]["meaning"])
+    report = (lab.folder / "out/report.html").read_text(encoding="utf-8")
+    assert all(word in report for word in ("sus.score", "tlx.effort", "Groups", "Conditions"))
+    assert "Expressions" not in report
+
+
+def test_the_library_names_the_usual_slips(tmp_path):
+    times = np.arange(100) / 10
+    streams = [made_up.signal("gsr", "GSR", times, times, 10), made_up.camera(times, ["neutral"] * 100, 10)]
+    path = made_up.session(tmp_path, "P01", [{"name": "shop", "start": 3, "end": 6}], streams)
+    study = open_study(tmp_path)
+    session = study.session("p01_01")
+    task = session.task("shop")
+    assert task.stream("face").frame_at(1) is None and task.stream("face").frame_number_at(4) == 40
+    assert np.isnan(task.stream("gsr").at([1, 4])[:, 0]).tolist() == [True, False]
+    assert len(task.stream("gsr").between(0, 1)) == 0
+    assert session.stream("gsr").epochs(session.tasks, 0, 0.1)[1].item() == pytest.approx(3)
+    for slip, remedy in (
+        (lambda: open_session(tmp_path), "open_study"),
+        (lambda: study.session("P1"), 'Did you mean "P01"'),
+        (lambda: study.session("P01", 2), "Choose from: 1"),
+        (lambda: session.task("shop", 2), "The last is 1"),
+        (lambda: task.to_pandas(0), "rows per second"),
+        (lambda: study.analyze(tmp_path / "out", channels=["gsr=gsr:banana"]), "unknown unit"),
+        (lambda: (session.close(), session.stream("gsr")), f"{path.name} was closed"),
+    ):
+        with pytest.raises(UserError, match=remedy):
+            slip()

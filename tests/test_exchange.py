@@ -6,12 +6,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import made_up
 from hci_collect import open_session, open_study
+from hci_collect.common.number_rows import number_rows
 from hci_collect.face.frames import Video
 from hci_collect.interop.marked_tasks import tasks_from_markers
 from hci_collect.store import register
@@ -37,12 +42,14 @@ def test_xdf_imports_with_pyxdfs_values(tmp_path, data, name):
                     < 0.03
                 )
         assert session.tasks
+        assert name != "switch_example" or "UnityMarkerStream" in session.events["detail"][0].split("(")[0]
 
 
 def test_a_truncated_xdf_imports_as_far_as_it_goes(tmp_path, data):
     whole = (data / "xdf/switch_example.xdf").read_bytes()
     (tmp_path / "cut.xdf").write_bytes(whole[: len(whole) // 2])
-    assert "recovered" in cli("import", tmp_path / "cut.xdf", "--participant", "P01", "--out", tmp_path)
+    output = cli("import", tmp_path / "cut.xdf", "--participant", "P01", "--out", tmp_path)
+    assert "cut off" in output and "--resume" not in output
     assert 15_000 < max(map(len, open_session(tmp_path / "imported/P01_01.h5").streams.values())) < 19_000
     assert "never overwritten" in cli(
         "import", tmp_path / "cut.xdf", "--participant", "P01", "--out", tmp_path, ok=False
@@ -53,6 +60,12 @@ def test_markers_give_tasks_in_pairs_or_in_turn():
     paired = [(1, "game_start"), (2, "click"), (3, "End game"), (4, "start: shop")]
     assert list(tasks_from_markers(paired, 9)) == [("game", 1, 3, "end"), ("shop", 4, 9, "interrupted")]
     assert list(tasks_from_markers([(1, "a"), (3, "b")], 9)) == [("a", 1, 3, "end"), ("b", 3, 9, "end")]
+
+
+def bids_errors(folder):
+    validator = Path(sys.executable).with_name("bids-validator-deno")
+    checked = subprocess.run([validator, folder, "--json"], capture_output=True, text=True)
+    return [issue for issue in json.loads(checked.stdout)["issues"]["issues"] if issue["severity"] == "error"]
 
 
 def test_bids_is_valid_and_neither_a_gap_nor_a_wrong_rate_shifts_an_event(tmp_path):
@@ -70,11 +83,7 @@ def test_bids_is_valid_and_neither_a_gap_nor_a_wrong_rate_shifts_an_event(tmp_pa
     made_up.session(tmp_path / "in", "P-01", tasks, streams)
     made_up.session(tmp_path / "in", "P02", tasks, streams[1:])
     cli("export", tmp_path / "in", "--format", "bids", "--out", tmp_path / "bids")
-    validator = Path(sys.executable).with_name("bids-validator-deno")
-    checked = subprocess.run([validator, tmp_path / "bids", "--json"], capture_output=True, text=True)
-    assert [
-        issue for issue in json.loads(checked.stdout)["issues"]["issues"] if issue["severity"] == "error"
-    ] == []
+    assert bids_errors(tmp_path / "bids") == []
     raw = mne_bids.read_raw_bids(
         mne_bids.BIDSPath("P01", "01", "study", root=tmp_path / "bids", datatype="eeg"), verbose="error"
     )
@@ -91,6 +100,35 @@ def test_bids_is_valid_and_neither_a_gap_nor_a_wrong_rate_shifts_an_event(tmp_pa
     assert values.isna().sum() == 30
 
 
+def test_a_session_resumed_the_next_day_becomes_two_bids_runs(tmp_path):
+    import mne_bids
+
+    times = np.concatenate([np.arange(1000), 8_000_000 + np.arange(1000)]) / 100
+    values = np.column_stack([times % 100, np.full(2000, 500)])
+    eeg = made_up.signal("amp", "EEG", times, values, 100, ["Cz", "GSR"], ["mV", "nS"])
+    tasks = [{"name": "first", "start": 2, "end": 4}, {"name": "second", "start": 80_005, "end": 80_008}]
+    path = made_up.session(tmp_path / "in", "P01", tasks, [eeg])
+    with h5py.File(path, "r+") as file:
+        segments = file.pop("clock_segments")[()].repeat(2)
+        segments["start"], segments["end"] = [0, 80_000], [10, 80_010]
+        file["clock_segments"] = segments
+    assert exchange.export(path, "bids", tmp_path / "bids") == (1, [], [])
+    assert bids_errors(tmp_path / "bids") == []
+    for run, name, onset in (("01", "task/first", 2), ("02", "task/second", 5)):
+        where = mne_bids.BIDSPath("P01", "01", "study", run=run, root=tmp_path / "bids", datatype="eeg")
+        raw = mne_bids.read_raw_bids(where, verbose="error")
+        events = dict(zip(raw.annotations.description, raw.annotations.onset, strict=True))
+        assert (raw.n_times, events[name], "BAD_gap" in events) == (1000, pytest.approx(onset), False)
+        assert raw.get_data()[:, 100 * onset] == pytest.approx([onset * 1e-3, 500e-9])
+
+
+@given(arrays(st.sampled_from(["float32", "float64", "int16", "int64"]), (3, 2)))
+def test_numbers_read_back_exactly_from_their_rows(values):
+    cells = [[cell or b"nan" for cell in row.split(b",")] for row in number_rows(values)]
+    expected = np.where(np.isfinite(values), values, np.nan) if values.dtype.kind == "f" else values
+    np.testing.assert_array_equal(np.array(cells).astype(values.dtype), expected)
+
+
 @pytest.mark.parametrize("count", [0, 1, 2])
 def test_a_stream_with_hardly_any_samples_loads_reports_and_exports(tmp_path, count):
     times = 0.5 + np.arange(count) / 100
@@ -100,7 +138,9 @@ def test_a_stream_with_hardly_any_samples_loads_reports_and_exports(tmp_path, co
     assert "CHECK" in cli("info", path)
     assert len(open_session(path).stream("EEG").to_pandas()) == count
     assert len(open_study(path).analyze(tmp_path / "results")["tasks"]) == 1
-    assert [exchange.export(path, kind, tmp_path / kind) for kind in exchange.FORMATS] == [(1, [], [])] * 4
+    for kind in exchange.FORMATS:
+        expected = (0, ["P01: it has no video"], []) if kind == "video" and not count else (1, [], [])
+        assert exchange.export(path, kind, tmp_path / kind) == expected
 
 
 def private_session(folder, participant, sharing=1):

@@ -76,7 +76,7 @@ def test_names_stay_as_typed_with_a_bom_and_crlf(tmp_path):
     )
     (path := tmp_path / "p.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert labels(path) == ["no", "1.10", "null"]
-    assert make_plan(load_protocol(path), 0, 1).estimated_seconds == 125.5
+    assert [planned.step.seconds for planned in make_plan(load_protocol(path), 0, 1).steps] == [5, 120, 0.5]
 
 
 @given(st.text("0123456789.,: msinh-e", max_size=12) | st.text(max_size=80))
@@ -103,6 +103,18 @@ def test_any_text_is_a_duration_or_a_message(text):
             "limit",
         ),
         ("- sam: [valence]", "no task comes before"),
+        ("- {task: a, limit: 1 s}\n- sam: [valence]\n- text: Wait\n- sam: [valence]", "a second time"),
+        ("- {block: b, order: shuffled, steps: [{task: a, limit: 1 s}, {sam: [valence]}]}", "after_each"),
+        ("- text: Größe ändern\n- text: Öffnen Sie Bestellung #12.", "starts a comment"),
+        ("- text: Hello $partcipant", 'Did you mean "$participant"'),
+        ("- fixation: 1.500 ms", "thousands"),
+        ("- {form: f, items: [{name: a, number: [1, 2], question: I think, that it works}]}", "quotes"),
+        ("- consent: Answers.yaml", 'Did you mean "answers.yaml"'),
+        (
+            "- {form: f, items: [{name: a, question: A, number: [1, 2]}, {name: b, question: B, number: "
+            "[0, 100]}], scales: {s: {items: [a, b]}}}",
+            "onto",
+        ),
         (
             "- {block: b, for_each: [{k: a}, {k: a}], order: shuffled, no_repeat: k, steps: [{fixation: "
             "1 s}]}",
@@ -216,3 +228,9 @@ def test_stimuli_with_one_file_name_stay_different_tasks(lab):
         write(lab.folder / "faces" / name, "")
     path = lab.protocol("- {block: b, for_each: faces, steps: [{picture: $file, duration: 1 s}]}")
     assert labels(path) == ["faces/happy/01.png", "faces/sad/01.png", "02"]
+
+
+def test_a_page_between_tasks_gets_no_rating(lab):
+    steps = "[{task: a, limit: 1 s}, {text: Pause}, {task: b, limit: 1 s}]"
+    path = lab.protocol(f"- {{block: k, after_each: [{{sam: valence}}, {{fixation: 1 s}}], steps: {steps}}}")
+    assert " ".join(labels(path)) == "a sam fixation text fixation b sam fixation"

@@ -76,7 +76,9 @@ ALWAYS = KEYS | ABOUT | RATINGS | SHARES
 TASKS = ALWAYS | FACE | OTHER_ANSWERS | BODY | AGAINST_REST | ACTIVITY
 ELSEWHERE = {
     "measure": "A column of tasks.csv",
-    "value": "The number; for an option, its position from 1",
+    "value": "The number; for options in words, the position from 1",
+    "condition": "A column of the conditions table",
+    "level": "Its value, in lower case",
     "mean": "Mean of the participants' own means",
     "ci_low": "Lower end of the 95% interval",
     "ci_high": "Upper end of the 95% interval",
@@ -111,4 +113,16 @@ ELSEWHERE = {
         f"{kind}_source": f"The channel that was used as {kind.upper()}, with the unit of its features"
         for kind in ("gsr", "ecg", "ppg", "eeg")
     },
+}
+FRAMES = {
+    "frame": "Its number in the video, from 0",
+    "time": ELSEWHERE["time"],
+    "step_id": "The step that was on, or -1",
+    "face": "1 if a face was found",
+    "expression": "The most probable expression",
+    "p_<expression>": "Its probability",
+    "box_x": "The centre of the face, in pixels from the left",
+    "box_y": "The same from the top",
+    "box_size": "The side of the square around the face, in pixels",
+    "box_roll": "Its tilt in degrees, clockwise",
 }

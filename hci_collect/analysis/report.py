@@ -16,17 +16,16 @@ TEMPLATES = jinja2.Environment(
 )
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return "–"
     if isinstance(value, float):
-        return (
-            f"{value:.0f}"
-            if abs(value) >= 100 or value.is_integer()
-            else f"{value:.1f}"
-            if abs(value) >= 10
-            else f"{value:.2f}"
-        )
+        digits = 0 if abs(value) >= 100 or value.is_integer() else 1 if abs(value) >= 10 else 2
+        return f"{value:.{digits}f}"
     return str(value)
 
 
@@ -43,6 +42,8 @@ class Report:
         self._blocks.append({"kind": "warning" if is_warning else "text", "text": text})
 
     def table(self, table: pd.DataFrame, whole_in: str = "") -> None:
+        if table.columns.empty:
+            return
         numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
         rows = [[_cell(value) for value in row] for row in table.head(MAX_ROWS).itertuples(index=False)]
         more = (

@@ -91,8 +91,10 @@ def _rows(steps: Steps, scores: Scores, settings: AnalysisSettings) -> Rows:
         rows["missing"] += [
             who | {"measure": name, "reason": why} for name, why in features.items() if isinstance(why, str)
         ]
-    rows["responses"] = steps.response_rows()
-    rows["quality"] = [steps.who | asdict(check) for check in verdict.checks]
+    rows["responses"], rows["questions"] = steps.response_rows(), steps.questions
+    rows["quality"] = [
+        steps.who | asdict(check) | {"counted": int(check.counted)} for check in verdict.checks
+    ]
     attributes = file.attributes
     rows["session"] = steps.who | {
         **{

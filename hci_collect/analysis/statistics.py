@@ -10,17 +10,15 @@ def t_interval(mean: pd.Series, deviation: pd.Series, count: pd.Series) -> tuple
     return mean - reach, mean + reach
 
 
-def group_means(tasks: pd.DataFrame, by: str, measures: list[str]) -> pd.DataFrame:
+def group_means(tasks: pd.DataFrame, by: list[str], measures: list[str]) -> pd.DataFrame:
     """The mean of the participants' means, with its 95% interval. `n` counts participants."""
-    per_person = tasks.groupby([by, "participant"], observed=True, sort=False)[measures].mean().reset_index()
-    long = per_person.melt([by, "participant"], measures, "measure").dropna(subset="value")
-    table = long.groupby([by, "measure"], observed=True, sort=False)["value"].agg(
-        mean="mean", sd="std", n="count"
-    )
+    per_person = tasks.groupby([*by, "participant"], observed=True, sort=False)[measures].mean().reset_index()
+    long = per_person.melt([*by, "participant"], measures, "measure").dropna(subset="value")
+    values = long.groupby([*by, "measure"], observed=True, sort=False)["value"]
+    table = values.agg(mean="mean", sd="std", n="count")
     table["ci_low"], table["ci_high"] = t_interval(table["mean"], table["sd"], table["n"])
-    return table.reset_index().sort_values(by, kind="stable")[
-        [by, "measure", "mean", "ci_low", "ci_high", "n"]
-    ]
+    ordered = table.reset_index().sort_values(by, kind="stable")
+    return ordered[[*by, "measure", "mean", "ci_low", "ci_high", "n"]].astype(dict.fromkeys(by, str))
 
 
 def repeated_measures_correlation(person: pd.Series, x: pd.Series, y: pd.Series) -> dict[str, float] | None:

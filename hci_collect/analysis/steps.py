@@ -4,15 +4,26 @@ import json
 import math
 import statistics
 from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 from hci_collect.analysis.sam import Ratings
 from hci_collect.analysis.spans import length
 from hci_collect.analysis.verdict import counted_steps
 from hci_collect.store.reader import SessionFile
-from hci_collect.store.records import Response, StepRow
+from hci_collect.store.records import PLAN, Response, StepRow
 
 CONDITION = "condition:"  # Marks a conditions table's columns until they are given their final names.
+FORM = "form:"  # The same for the scores of a form that rates a task.
+
+
+def final_names(names: Collection[str], taken: Collection[str] = ()) -> dict[str, str]:
+    """The marked names without their marks. A table of norms may well have its own column "valence"."""
+    scores = {name: name.removeprefix(FORM) for name in names if name.startswith(FORM)}
+    used = {*names, *taken, *scores.values()}
+    conditions = {name: name.removeprefix(CONDITION) for name in names if name.startswith(CONDITION)}
+    return {key: f"condition_{name}" if name in used else name for key, name in conditions.items()} | scores
 
 
 class Steps:
@@ -28,6 +39,19 @@ class Steps:
         self._about: defaultdict[tuple[int, str], list[Response]] = defaultdict(list)
         for response in file.responses:
             self._about[response.about, self.by_id[response.step_id].kind].append(response)
+
+    @cached_property
+    def questions(self) -> dict[str, Any]:
+        """Each form's items and scales as the plan has them, by `form.item`. A shared copy has no plan."""
+        forms = [step for step in self.file.steps if step.kind == "form"]
+        if not forms or not (plan := self.file.documents().get(PLAN)):
+            return {}
+        planned, found = json.loads(plan)["steps"], {}
+        for step in forms:
+            form = planned[step.plan_index]["step"]
+            parts = {item["name"]: item for item in form["items"]} | form.get("scales", {})
+            found |= {f"{step.name}.{name}": part for name, part in parts.items()}
+        return found
 
     def answers(self, step: StepRow, kind: str) -> list[Response]:
         """What steps of a kind were told about this one."""
@@ -62,29 +86,28 @@ class Steps:
         for dimension in ("valence", "arousal"):
             if trace := self.trace(step, dimension):
                 row[f"trace_{dimension}"] = statistics.fmean(response.value for response in trace)
+        for response in self.answers(step, "form"):
+            name = f"{self.by_id[response.step_id].name}.{response.item}"
+            is_score = not math.isnan(response.value) and "choice" not in self.questions.get(name, {})
+            if is_score and response.step_id in self.counted:
+                row[FORM + name] = response.value
         return row
 
     def response_rows(self) -> list[dict[str, Any]]:
         rows = []
         for response in self.file.responses:
             step, about = self.by_id[response.step_id], self.by_id.get(response.about)
-            rows.append(
-                self.who
-                | {
-                    "step_id": step.step_id,
-                    "kind": step.kind,
-                    "step": step.name,
-                    "counted": int(step.step_id in self.counted),
-                }
-                | {
-                    "about": about.step_id if about else None,
-                    "task": about.name if about else None,
-                    "item": response.item,
-                }
-                | {
-                    "value": None if math.isnan(response.value) else response.value,
-                    "text": response.text,
-                    "time": response.time,
-                }
-            )
+            row = self.who | {
+                "step_id": step.step_id,
+                "kind": step.kind,
+                "step": step.name,
+                "counted": int(step.step_id in self.counted),
+                "about": about.step_id if about else None,
+                "task": about.name if about else None,
+                "item": response.item,
+                "value": None if math.isnan(response.value) else response.value,
+                "text": response.text,
+                "time": response.time,
+            }
+            rows.append(row)
         return rows

@@ -1,141 +1,142 @@
 """What the report of a study says, in order."""
 
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hci_collect.analysis import figures
-from hci_collect.analysis.report import TEMPLATES, Report
+from hci_collect.analysis.report import Report, counted
+from hci_collect.analysis.report_methods import methods
+from hci_collect.analysis.report_sessions import add_quality, add_timelines
 from hci_collect.analysis.session_results import Rows
 from hci_collect.analysis.study_tables import Tables
-from hci_collect.face import COLOURS, EXPRESSIONS
+from hci_collect.face import EXPRESSIONS
 
 MAX_BARS = 40
-_BODY = {
-    "scl": "Skin conductance level",
-    "scr_per_min": "Skin responses per min",
-    "heart_rate_bpm": "Heart rate (bpm)",
-    "rmssd_ms": "RMSSD (ms)",
-    "eeg_alpha": "Alpha power",
-    "alpha_asymmetry": "Frontal alpha asymmetry",
-    "pointer_px_per_s": "Pointer (px/s)",
-    "keys_per_min": "Keys per min",
+SKIN_SMEAR_S = 10
+_RATINGS = {name: name for name in ("valence", "arousal", "dominance")}
+_FACE = {"face_coverage": "face seen"} | {
+    f"pct_{name}": f"{name} %" for name in ("neutral", "happiness", "surprise", "negative")
 }
+_BODY = {
+    "scl": "skin level",
+    "scr_per_min": "skin responses per min",
+    "heart_rate_bpm": "heart rate (bpm)",
+    "rmssd_ms": "RMSSD (ms)",
+    "eeg_alpha": "alpha power",
+    "alpha_asymmetry": "alpha asymmetry",
+    "pointer_px_per_s": "pointer (px/s)",
+    "keys_per_min": "keys per min",
+}
+_MAIN_PAIRS = [
+    ("valence", "face_valence"),
+    ("valence", "scl"),
+    ("arousal", "scl"),
+    ("arousal", "heart_rate_bpm"),
+    ("face_valence", "scl"),
+]
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def _wide(means: pd.DataFrame, value: str = "mean") -> pd.DataFrame:
+    by = list(means.columns[: list(means.columns).index("measure")])
+    order = means.drop_duplicates(by).set_index(by).index
+    return means.pivot(index=by, columns="measure", values=value).reindex(order).rename_axis(columns=None)
 
 
-def wide(means: pd.DataFrame, value: str = "mean") -> pd.DataFrame:
-    by = means.columns[0]
-    return (
-        means.pivot(index=by, columns="measure", values=value)
-        .reindex(means[by].unique())
-        .rename_axis(columns=None)
-    )
+def _summary(means: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
+    """The means of these measures, where there are any, under their titles."""
+    if (means := means[means["measure"].isin(titles)]).empty:
+        return pd.DataFrame()
+    table = _wide(means).reindex(columns=list(titles)).dropna(axis=1, how="all").rename(columns=titles)
+    table.insert(0, "n", _wide(means, "n").max(axis=1).astype(int))
+    return table.reset_index()
+
+
+def _body_titles(tables: Tables, names: Iterable[str] = _BODY) -> dict[str, str]:
+    """Against rest where there is one, and with the unit that the sessions were analysed in."""
+    titles, measured = {}, set(tables["by_task"]["measure"])
+    for name in names:
+        source = tables["sessions"].get({"scl": "gsr_source", "eeg_alpha": "eeg_source"}.get(name, ""))
+        units = set() if source is None else set(source.dropna().str.extract(r"\[(.*)\]$")[0]) - {"unknown"}
+        title = _BODY[name] + (f" ({units.pop()})" if len(units) == 1 else "")
+        changed = f"{name}_vs_rest"
+        titles |= {changed: f"Δ {title}"} if changed in measured else {name: title}
+    return titles
+
+
+def _main_titles(tables: Tables) -> dict[str, str]:
+    return _RATINGS | _FACE | _body_titles(tables, ("scl", "heart_rate_bpm", "eeg_alpha"))
+
+
+def _score_titles(tables: Tables, means: pd.DataFrame) -> dict[str, str]:
+    """A form's scales, or its items if it has none."""
+    meanings = tables["dictionary"].set_index("column")["meaning"].to_dict()
+    scores = [name for name in means["measure"].unique() if "." in name]
+    scales = [name for name in scores if meanings[name].startswith(("The mean of ", "The sum of "))]
+    scaled = {name.rpartition(".")[0] for name in scales}
+    return {name: name for name in scores if name in scales or name.rpartition(".")[0] not in scaled}
 
 
 def overview(tables: Tables) -> pd.DataFrame:
     """The main results per task."""
-    shown = {"valence": "valence", "arousal": "arousal", "face_coverage": "face seen"}
-    shown |= {f"pct_{name}": f"{name} %" for name in ("neutral", "happiness", "surprise", "negative")}
-    table = wide(tables["by_task"]).reindex(columns=list(shown)).rename(columns=shown)
-    table.insert(0, "n", wide(tables["by_task"], "n").max(axis=1).astype(int))
-    return table.dropna(axis=1, how="all").reset_index()
+    return _summary(tables["by_task"], _main_titles(tables))
 
 
 def study_report(tables: Tables, results: dict[str, Rows], record: dict[str, Any]) -> Report:
     sessions = tables["sessions"]
     people = sessions["participant"].nunique()
-    report = Report(record["study"], f"{_count(people, 'participant')}, {_count(len(sessions), 'session')}")
+    report = Report(record["study"], f"{counted(people, 'participant')}, {counted(len(sessions), 'session')}")
     if sessions["simulated"].any():
         report.text("These sessions are simulated. They say nothing about real people.", is_warning=True)
-    _quality(report, tables)
-    if not tables["by_task"].empty:
-        _expressions_and_ratings(report, tables)
-        _physiology(report, tables)
-    _timelines(report, results)
+    for add in (add_quality, _self_report, _expressions, _physiology, _comparisons, _agreement):
+        add(report, tables)
+    add_timelines(report, results)
     report.heading("Methods")
-    report.text(_methods(tables, record))
+    report.text(methods(tables, record))
     return report
 
 
-def _quality(report: Report, tables: Tables) -> None:
-    sessions, quality, exclusions = tables["sessions"], tables["quality"], tables["exclusions"]
-    report.heading("Data quality")
-    good = sessions["verdict"] == "good"
-    report.text(
-        "Complete, with every required stream whole in every task: "
-        f"{good.sum()} of {_count(len(sessions), 'session')}."
-    )
-    if len(versions := sessions.groupby("protocol_fingerprint")["file"].agg(list)) > 1:
-        listed = "; ".join(f"{_count(len(files), 'session')} from {files[0]}" for files in versions)
-        report.text(f"The protocol changed during the study: {listed}. See sessions.csv.", is_warning=True)
-    for column in ("gsr_source", "eeg_source"):
-        if column in sessions and sessions[column].dropna().str.rpartition("[")[2].nunique() > 1:
-            report.text(
-                "The sessions differ in units, so their levels cannot be compared. "
-                f"See {column} in sessions.csv.",
-                is_warning=True,
-            )
-    if len(counted := quality[quality["counted"].astype(bool)]):
-        verdicts = pd.crosstab(counted["stream"], counted["verdict"]).reindex(
-            columns=["good", "gaps", "missing"], fill_value=0
+def _self_report(report: Report, tables: Tables) -> None:
+    by_task, by_form, tasks = tables["by_task"], tables["by_form"], tables["tasks"]
+    per_task = _summary(by_task, _RATINGS | _score_titles(tables, by_task))
+    if per_task.empty and by_form.empty:
+        return
+    report.heading("Self-report")
+    report.table(per_task, "by_task.csv")
+    if len(rated := tasks[tasks["counted"] == 1].dropna(subset=["valence", "arousal"])):
+        means = _wide(by_task)[["valence", "arousal"]].dropna()
+        caption = (
+            "The circumplex of SAM ratings. Large marks are task means; small ones are single ratings, "
+            "spread slightly. HVLA is high valence with low arousal, and so on."
         )
-        verdicts.columns = pd.Index(["tasks whole", "with gaps", "missing"])
-        report.table(
-            verdicts.assign(
-                **{"seconds lost": counted[counted["verdict"] != "good"].groupby("stream")["missing_s"].sum()}
-            )
-            .fillna(0)
-            .reset_index()
-        )
-    if len(notable := sessions[~good | (sessions["remarks"] != "")]):
-        report.table(notable[["participant", "session", "status", "verdict", "remarks"]], "sessions.csv")
-    report.text(
-        "Left out of the group results:" if len(exclusions) else "Nothing was left out of the group results."
-    )
-    if len(exclusions):
-        report.table(exclusions.drop(columns="step_id"), "exclusions.csv")
+        report.figure("circumplex", figures.circumplex(rated, means), caption)
+        report.text("Ratings per quadrant. Those with a medium valence or arousal are in none.")
+        quadrants = pd.crosstab(rated["task"], rated["quadrant"]).reindex(means.index)
+        report.table(quadrants.reset_index(), "tasks.csv")
+    if len(scores := by_form[by_form["measure"].isin(_score_titles(tables, by_form))]):
+        report.text("Forms about the whole session, with 95% intervals.")
+        report.table(scores if scores["group"].any() else scores.drop(columns="group"), "by_form.csv")
 
 
 def _shares(means: pd.DataFrame) -> pd.DataFrame:
-    table = wide(means).reindex(columns=[f"pct_{name}" for name in EXPRESSIONS]).dropna().head(MAX_BARS)
-    table.columns = pd.Index(EXPRESSIONS)
-    table.index = pd.Index(
-        [f"{label} (n={wide(means, 'n').loc[label, 'pct_neutral']:.0f})" for label in table.index]
-    )
-    return table
+    table = _wide(means).reindex(columns=[f"pct_{name}" for name in EXPRESSIONS]).dropna().head(MAX_BARS)
+    counts = _wide(means, "n")
+    labels = [f"{label} (n={counts.loc[label, 'pct_neutral']:.0f})" for label in table.index]
+    return table.set_axis(labels).set_axis(list(EXPRESSIONS), axis=1)
 
 
-def _expressions_and_ratings(report: Report, tables: Tables) -> None:
+def _expressions(report: Report, tables: Tables) -> None:
+    if tables["tasks"]["face_coverage"].isna().all():
+        return
     report.heading("Expressions per task")
     if len(shares := _shares(tables["by_task"])):
-        caption = "Classified expressions, with participants weighted equally." + (
-            f" The first {MAX_BARS} tasks." * (len(shares) == MAX_BARS)
-        )
+        caption = "Classified expressions, with participants weighted equally."
+        caption += f" The first {MAX_BARS} tasks." * (len(shares) == MAX_BARS)
         report.figure("expressions_by_task", figures.stacked_shares({"": shares}), caption)
     else:
         report.text("No task has enough video with a face.")
-    report.table(overview(tables), "by_task.csv")
-    tasks = tables["tasks"]
-    if len(rated := tasks[tasks["counted"] == 1].dropna(subset=["valence", "arousal"])):
-        report.heading("Self-report")
-        means = wide(tables["by_task"])[["valence", "arousal"]].dropna()
-        caption = (
-            "The circumplex of SAM ratings. Large marks are task means; "
-            "small ones are single ratings, spread slightly."
-        )
-        report.figure("circumplex", figures.circumplex(rated, means), caption)
-        report.table(
-            pd.crosstab(rated["task"], rated["quadrant"])
-            .reindex(means.index)
-            .rename_axis("task")
-            .reset_index(),
-            "tasks.csv",
-        )
+    report.table(_summary(tables["by_task"], _FACE), "by_task.csv")
     titles = {
         "valence_level": "Valence level",
         "arousal_level": "Arousal level",
@@ -150,108 +151,52 @@ def _expressions_and_ratings(report: Report, tables: Tables) -> None:
     }
     if panels:
         report.heading("Expressions by level and quadrant")
-        report.figure(
-            "expressions_by_rating",
-            figures.stacked_shares(panels),
-            "The intervals are in the by_*.csv tables.",
-        )
+        caption = "The intervals are in the by_*.csv tables."
+        report.figure("expressions_by_rating", figures.stacked_shares(panels), caption)
 
 
 def _physiology(report: Report, tables: Tables) -> None:
-    means, panels = tables["by_task"], {}
-    resting = set(tables["tasks"].loc[tables["tasks"]["kind"] == "rest", "task"][:1])
-    tasks = [task for task in means["task"].unique() if task not in resting][:MAX_BARS]
-    for name, title in _BODY.items():
-        for measure, suffix in ((f"{name}_vs_rest", ", change"), (name, "")):
-            table = means[means["measure"] == measure].set_index("task").reindex(tasks)
-            if table["mean"].notna().any():
-                panels[title + suffix] = table
-                break
-    if panels:
-        report.heading("Physiology")
-        caption = (
-            "Means with 95% intervals. A change is from the session's first rest. "
-            "missing.csv says why a value is absent."
-        )
-        report.figure("physiology", figures.intervals(panels), caption)
-    if len(correlations := tables["correlations"]):
-        report.heading("Agreement")
-        report.text(
-            "The strongest within-participant correlations between self-report, face and body, across "
-            "tasks. All are in correlations.csv."
-        )
-        strongest = correlations.loc[correlations["r"].abs().sort_values(ascending=False).index[:10]]
-        corrected = strongest["p_holm"].map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
-        report.table(strongest.drop(columns=["p", "p_holm"]).assign(**{"p (Holm)": corrected}))
-
-
-def _skin_path(levels: list[float | None]) -> str:
-    values = np.array(levels, float)
-    if not np.isfinite(values).any():
-        return ""
-    heights = 17 - 16 * (values - np.nanmin(values)) / (np.nanmax(values) - np.nanmin(values) or 1)
-    starts = np.isnan(np.concatenate([[np.nan], heights[:-1]]))
-    return "".join(
-        f"{'M' if starts[i] else 'L'}{3.2 * i + 1.6:.0f} {y:.1f}"
-        for i, y in enumerate(heights)
-        if np.isfinite(y)
-    )
-
-
-def _timelines(report: Report, results: dict[str, Rows]) -> None:
-    lines = [
-        rows["timeline"] | {"name": name, "skin_path": _skin_path(rows["timeline"]["skin"])}
-        for name, rows in results.items()
-        if rows["timeline"]
-    ]
-    if lines:
-        report.heading("Timelines")
-        svg = TEMPLATES.get_template("timelines.svg").render(sessions=lines, colours=COLOURS).strip()
-        caption = (
-            "Each session's tasks, its most frequent expression (white: "
-            "no face), and its skin conductance level on its own scale."
-        )
-        report.figure("timelines", svg, caption)
-
-
-def _methods(tables: Tables, record: dict[str, Any]) -> str:
-    tasks, sessions = tables["tasks"], tables["sessions"]
-
-    def measured(column: str) -> bool:
-        return column in tasks and bool(tasks[column].notna().any())
-
-    models = (
-        ", ".join(f"{name} (SHA-256 {digest[:12]})" for name, digest in record["models"].items())
-        or "another tool"
-    )
-    frames = f"{record['fps']:g} frames a second were" if record["fps"] else "Every video frame was"
-    versions = record["versions"]
-    sentences = {
-        f"{_count(sessions['participant'].nunique(), 'participant')} took part in "
-        f"{_count(len(sessions), 'session')}, "
-        f"recorded on one clock and analysed with hci-collect {versions['hci-collect']}.": True,
-        "Self-Assessment Manikin ratings on nine points were classed as low (1–3), medium (4–6) or high "
-        "(7–9); "
-        "quadrants use the high and low classes only.": measured("valence"),
-        f"{frames} given the most probable of eight expressions by {models}. "
-        "Percentages are shares of the time with a "
-        f"face, and tasks with a face in under {record['min_face_coverage']:.0%} of their time were left "
-        "out. They describe "
-        "classified expressions, not felt emotions.": measured("pct_neutral"),
-        "Action units are proxies from a face mesh, less their median during rest.": "face_landmarker"
-        in record["models"],
-        f"Skin conductance was split into level and responses with NeuroKit2 {versions['neurokit2']} "
-        "(0.05 Hz high-pass; "
-        "responses of at least 0.01 µS).": measured("scl"),
-        f"Heartbeats were found with NeuroKit2 {versions['neurokit2']}, keeping intervals of "
-        "0.3–2 s.": measured("heart_rate_bpm"),
-        f"EEG band power is from Welch's method in MNE {versions['mne']} (2 s windows, half overlapping; "
-        "those with a range "
-        "over 500 µV were rejected).": measured("eeg_alpha"),
-        "No measure was computed across a gap. Of repeated attempts the last finished one counts. "
-        "Group means weight "
-        "participants equally and have 95% t intervals.": True,
-        "Correlations are repeated-measures correlations with Holm's correction.": len(tables["correlations"])
-        > 0,
+    tasks, titles = tables["tasks"], _body_titles(tables)
+    resting = tasks.loc[tasks["kind"] == "rest", "task"][:1]
+    means = tables["by_task"].loc[lambda table: ~table["task"].isin(resting)]
+    if (summary := _summary(means, titles)).empty:
+        return
+    report.heading("Physiology")
+    panels = {
+        title: table.set_index("task").reindex(summary["task"][:MAX_BARS])
+        for measure, title in titles.items()
+        if len(table := means[means["measure"] == measure])
     }
-    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+    caption = "Means with 95% intervals. Δ is the change from rest. missing.csv says why a value is absent."
+    report.figure("physiology", figures.intervals(panels), caption)
+    report.table(summary, "by_task.csv")
+    if "scl" in tasks and tasks.loc[tasks["scl"].notna(), "duration_s"].median() < SKIN_SMEAR_S:
+        report.text(
+            f"Most tasks are shorter than the {SKIN_SMEAR_S} s over which the skin level is smoothed, so "
+            "it partly shows the tasks before and after.",
+            is_warning=True,
+        )
+
+
+def _comparisons(report: Report, tables: Tables) -> None:
+    for name, heading in (("by_task_and_group", "Groups"), ("by_condition", "Conditions")):
+        titles = _RATINGS | _score_titles(tables, tables[name]) | _main_titles(tables)
+        if len(summary := _summary(tables[name], titles)):
+            report.heading(heading)
+            report.table(summary, f"{name}.csv")
+
+
+def _agreement(report: Report, tables: Tables) -> None:
+    if (table := tables["correlations"].set_index(["x", "y"])).empty:
+        return
+    report.heading("Agreement")
+    report.text(
+        "Correlations between self-report, face and body, across tasks and within participants: the main "
+        "pairs, then the five strongest others. All are in correlations.csv."
+    )
+    main = [pair for pair in _MAIN_PAIRS if pair in table.index]
+    strongest = table["r"].drop(main).abs().nlargest(5).index
+    shown = table.loc[[*main, *strongest]].reset_index()
+    shown[["x", "y"]] = shown[["x", "y"]].replace(_FACE | _BODY | {"face_valence": "face valence"})
+    shown["p (Holm)"] = shown["p_holm"].map(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
+    report.table(shown.drop(columns=["p", "p_holm"]))

@@ -1,30 +1,19 @@
 """Every table of a study, from its sessions' rows."""
 
-import itertools
+import re
 from typing import Any
 
 import pandas as pd
 
-from hci_collect.analysis import columns, sam
+from hci_collect.analysis import columns, forms
+from hci_collect.analysis.group_tables import condition_means, correlations, form_means, task_means
 from hci_collect.analysis.session_results import Rows
-from hci_collect.analysis.statistics import group_means, holm, repeated_measures_correlation
-from hci_collect.analysis.steps import CONDITION
+from hci_collect.analysis.steps import CONDITION, FORM, final_names
 
 Tables = dict[str, pd.DataFrame]
-ACTIVITY = {
-    "task": "active",
-    "python": "active",
-    "picture": "passive",
-    "video": "passive",
-    "sound": "passive",
-}
-_CORRELATED = (
-    ("valence", "arousal", "trace_valence", "trace_arousal"),
-    ("pct_happiness", "pct_negative", "face_valence", "face_arousal_proxy"),
-    ("scl", "scr_per_min", "heart_rate_bpm", "rmssd_ms", "eeg_alpha", "alpha_asymmetry"),
-)
 _WHO = ["participant", "session"]
 _NOT_MEASURES = (*columns.KEYS, *columns.ABOUT, "valence_level", "arousal_level", "quadrant", "chosen")
+_DECIMAL_COMMA = re.compile(r"-?\d+(,\d\d?|,\d{4,})?|")  # "1,500" could be a thousands comma.
 
 
 def study_tables(results: list[Rows], left_out: list[dict[str, Any]], min_face_coverage: float) -> Tables:
@@ -32,87 +21,50 @@ def study_tables(results: list[Rows], left_out: list[dict[str, Any]], min_face_c
         rows = [row for session in results for row in session.get(name, [])]
         return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*_WHO, *first])
 
-    tasks = _in_order(stacked("tasks"))
-    measures = [
-        "duration_s",
-        *(name for name in tasks if name in columns.TASKS and name not in _NOT_MEASURES),
-    ]
+    tasks, conditions, scores = _in_order(stacked("tasks"))
+    measures = ["duration_s", *(n for n in tasks if n in columns.TASKS and n not in _NOT_MEASURES), *scores]
     tasks = tasks.astype(dict.fromkeys(measures, float))
-    tables = {"tasks": tasks, "sessions": pd.DataFrame([session["session"] for session in results])}
-    tables["responses"] = stacked("responses", "kind", "about", "counted").astype({"about": "Int64"})
-    tables["quality"], tables["missing"] = (
-        stacked("quality", "verdict", "counted"),
-        stacked("missing", "reason"),
-    )
-    tables["long"] = tasks.melt([*columns.KEYS, "counted"], measures, "measure").dropna(subset="value")
-    tables["forms"] = _forms(tables["responses"])
-    tables["exclusions"] = _exclusions(tasks, left_out, min_face_coverage)
-    counted = tasks[tasks["counted"] == 1].copy()
-    from_face = [
-        name for name in measures if name in columns.SHARES | columns.FACE and name != "face_coverage"
-    ]
-    counted.loc[counted["face_coverage"] < min_face_coverage, from_face] = float("nan")
-    counted["activity"] = counted["kind"].map(ACTIVITY)
-    levels = {
-        "valence_level": sam.LEVELS,
-        "arousal_level": sam.LEVELS,
-        "quadrant": sam.QUADRANTS,
-        "activity": ("active", "passive"),
+    questions = {name: part for session in results for name, part in session.get("questions", {}).items()}
+    tables = {
+        "tasks": tasks,
+        "sessions": pd.DataFrame([session["session"] for session in results]),
+        "responses": stacked("responses", "kind", "about", "counted").astype({"about": "Int64"}),
+        "quality": stacked("quality", "verdict", "counted"),
+        "missing": stacked("missing", "reason"),
+        "long": tasks.melt([*columns.KEYS, "group", "counted"], measures, "measure").dropna(subset="value"),
+        "exclusions": _exclusions(tasks, left_out, min_face_coverage),
     }
-    not_resting = counted[counted["kind"] != "rest"]
-    for by, order in (
-        {"task": counted["task"].unique()} | levels | {"group": sorted(set(counted["group"]) - {""})}
-    ).items():
-        rows = (not_resting if by == "group" else counted).loc[lambda table: table[by].isin(order)]  # noqa: B023
-        means = group_means(rows.astype({by: pd.CategoricalDtype(list(order), ordered=True)}), by, measures)
-        tables[f"by_{by}"] = means.astype({by: str})
-    tables["correlations"] = _correlations(not_resting)
+    tables["forms"] = forms.forms_table(tables["responses"], tables["sessions"], questions)
+    counted = tasks[tasks["counted"] == 1].copy()
+    from_face = [n for n in measures if n in columns.SHARES | columns.FACE and n != "face_coverage"]
+    counted.loc[counted["face_coverage"] < min_face_coverage, from_face] = float("nan")
+    tables |= task_means(counted, measures) | {
+        "by_condition": condition_means(counted, conditions, measures),
+        "by_form": form_means(tables["forms"]),
+        "correlations": correlations(counted),
+    }
     described = columns.ELSEWHERE | columns.TASKS
-    own = {"tasks": "A column of the conditions table", "forms": "An item or a scale's score, as form.item"}
-    entries = [
-        (f"{name}.csv", column, described.get(str(column)) or own[name])
-        for name, table in tables.items()
-        for column in table
-    ]
+
+    def meaning(table: str, column: str) -> str:
+        if table == "tasks" and column in conditions:
+            return "A column of the conditions table"
+        return described.get(column) or forms.meaning(column, questions)
+
+    entries = [(f"{name}.csv", c, meaning(name, c)) for name, table in tables.items() for c in table.columns]
+    entries += [("frames/*.csv", *entry) for entry in columns.FRAMES.items()]
     return tables | {"dictionary": pd.DataFrame(entries, columns=["file", "column", "meaning"])}
 
 
-def _in_order(tasks: pd.DataFrame) -> pd.DataFrame:
-    conditions = {name: name.removeprefix(CONDITION) for name in tasks.columns if name.startswith(CONDITION)}
-    # A table of norms may well have its own column "valence".
-    conditions = {
-        key: f"condition_{name}" if name in columns.TASKS or name == "activity" else name
-        for key, name in conditions.items()
-    }
-    ours = [
-        name
-        for name in columns.TASKS
-        if name not in columns.KEYS and (name in columns.ALWAYS or name in tasks)
-    ]
-    return tasks.rename(columns=conditions).reindex(columns=[*columns.KEYS, *conditions.values(), *ours])
-
-
-def _forms(responses: pd.DataFrame) -> pd.DataFrame:
-    """A row for each session, and one more for each task that a form rated."""
-    answers = responses[(responses["kind"] == "form") & (responses["counted"] == 1)]
-    if answers.empty:
-        return pd.DataFrame(columns=_WHO)
-    # The same form before and after gives panas.sum and panas_2.sum.
-    times = answers.groupby([*_WHO, "step", "about"], dropna=False)["step_id"].rank(method="dense")
-    answers = answers.assign(sitting=times.map(lambda time: f"_{time:.0f}" if time > 1 else ""))
-    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for answer in answers.to_dict("records"):
-        rated = {"task": answer["task"], "about": answer["about"]} if pd.notna(answer["about"]) else {}
-        row = rows.setdefault(
-            (answer["participant"], answer["session"], rated.get("about")),
-            {name: answer[name] for name in _WHO} | rated,
-        )
-        name, cell = (
-            f"{answer['step']}{answer['sitting']}.{answer['item']}",
-            answer["value"] if pd.notna(answer["value"]) else answer["text"],
-        )
-        row[name] = f"{row[name]}; {cell}" if name in row else cell
-    return pd.DataFrame(rows.values())
+def _in_order(tasks: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """With its final columns, and the names of those from conditions tables and from forms."""
+    names = final_names(list(tasks.columns), [*columns.TASKS, "activity"])
+    conditions, scores = ([names[key] for key in names if key.startswith(mark)] for mark in (CONDITION, FORM))
+    ours = [n for n in columns.TASKS if n not in columns.KEYS and (n in columns.ALWAYS or n in tasks)]
+    tasks = tasks.rename(columns=names).reindex(columns=[*columns.KEYS, *conditions, *ours, *scores])
+    for name in conditions:
+        if all(map(_DECIMAL_COMMA.fullmatch, tasks[name].dropna().unique())):
+            tasks[name] = tasks[name].str.replace(",", ".")
+    return tasks, conditions, scores
 
 
 def _exclusions(tasks: pd.DataFrame, left_out: list[dict[str, Any]], least: float) -> pd.DataFrame:
@@ -133,16 +85,3 @@ def _exclusions(tasks: pd.DataFrame, left_out: list[dict[str, Any]], least: floa
         )
     table = pd.DataFrame(rows, columns=[*_WHO, "step_id", "task", "what", "reason"])
     return table.astype({"session": "Int64", "step_id": "Int64"})
-
-
-def _correlations(tasks: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        {"x": x, "y": y} | found
-        for first, second in itertools.combinations(_CORRELATED, 2)
-        for x, y in itertools.product(first, second)
-        if x in tasks
-        and y in tasks
-        and (found := repeated_measures_correlation(tasks["participant"], tasks[x], tasks[y]))
-    ]
-    table = pd.DataFrame(rows, columns=["x", "y", "r", "ci_low", "ci_high", "p", "df", "participants"])
-    return table.assign(p_holm=holm(table["p"].astype(float)))

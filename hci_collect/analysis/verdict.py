@@ -68,6 +68,7 @@ def judge(file: SessionFile) -> Verdict:
     remarks += [
         f"note at {event.time:.0f} s: {event.detail}" for event in file.events if event.kind == "note"
     ]
+    remarks += [event.detail for event in file.events if event.kind == "imported" and event.detail]
     remarks += [f"the participant refused: {scope}" for scope in file.refused_scopes]
     whole = all(
         check.verdict == "good"

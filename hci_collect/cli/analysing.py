@@ -87,7 +87,7 @@ def face(
 ) -> None:
     """Classify the expression in every frame or picture."""
     from hci_collect.face.engine import FaceEngine
-    from hci_collect.face.files import write_scores
+    from hci_collect.face.files import overlay_path, write_scores
     from hci_collect.face.settings import FaceSettings
 
     engine = FaceEngine(
@@ -95,10 +95,9 @@ def face(
     )
     with progress("Reading faces") as report:
         rows, with_face, problems = write_scores(engine, source, out, fps, points, baseline, overlay, report)
-    print(
-        f"Wrote {out}: {rows} rows, {with_face} with a face."
-        + (f" The overlay is {out.with_suffix('.overlay')}*." * overlay)
-    )
+    print(f"Wrote {out}: {rows} rows, {with_face} with a face.")
+    if overlay:
+        print(f"Overlay: {overlay_path(source, out)}")
     if problems:
         raise UserError(*problems)
 

@@ -67,10 +67,11 @@ def describe_session(path: Path, verify: bool = False) -> None:
             file.verify()
         who, verdict = file.attributes, judge(file)
         print(path)
+        started = who["started_utc"] and f" from {who['started_utc'][:16]} UTC"
         state = who["status"] + (", simulated" if who["simulated"] else "")
         print(
             f"{who['study']}, participant {who['participant']}, session {who['session']}: {state}; "
-            f"{file.segments[-1].end:.0f} s from {who['started_utc'][:16]} UTC\n"
+            f"{file.segments[-1].end:.0f} s{started}\n"
         )
         if file.streams:
             print_table(
@@ -84,7 +85,7 @@ def describe_session(path: Path, verify: bool = False) -> None:
             "every checksum matches" if verify else "the structure is sound; --verify reads every sample"
         )
         print(f"Integrity: {integrity}.")
-        if who["status"] != "complete":
+        if file.can_resume:
             print("Verdict: INCOMPLETE. --resume continues it.")
         else:
             print(f"Verdict: {'good' if verdict.is_good else 'CHECK the tasks and remarks above'}.")

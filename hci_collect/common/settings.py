@@ -1,5 +1,6 @@
 """The base of every model that is read from YAML, and the wording of its errors."""
 
+import difflib
 import re
 import typing
 from pathlib import Path
@@ -36,15 +37,15 @@ def parse_duration(value: object) -> float:
     if clock := re.fullmatch(r"(\d+):(\d\d)", text):
         raise ValueError(f'"{value}" could be hours or minutes. Write "{clock[1]} min {clock[2]} s".')
     if re.fullmatch(r"[\d.,]+", text):
-        raise ValueError(f'"{value}" has no unit. Write "{value} s" or "{value} min".')
+        raise ValueError(f'"{value}" has no unit. Write "{value} s", "{value} min" or "{value} ms".')
     if len(text) > 60 or not re.fullmatch(f"(?:{_AMOUNT})+", text):
         raise ValueError(f'"{value or ""}" is not a length of time. Write "500 ms", "5 s" or "2 min".')
     seconds = 0.0
     for amount, unit in re.findall(_AMOUNT, text):
         if unit not in _UNITS:
             raise ValueError(f'"{value}" has an unknown unit. Use ms, s, min or h.')
-        if re.fullmatch(r"[1-9]\d*,\d{3}", amount):
-            raise ValueError(f'"{value}" could hold a decimal or a thousands comma. Write it without one.')
+        if re.fullmatch(r"[1-9]\d*[.,]\d{3}" if _UNITS[unit] < 1 else r"[1-9]\d*,\d{3}", amount):
+            raise ValueError(f'"{value}" could hold a decimal or a thousands mark. Write it without one.')
         seconds += float(amount.replace(",", ".")) * _UNITS[unit]
     if seconds > MAX_DURATION_S:
         raise ValueError(f'"{value}" is over the limit of 24 hours. Check the unit.')
@@ -95,10 +96,19 @@ def resolve_path(text: str, info: ValidationInfo) -> str:
     relative: Path = info.context["prefix"] / text.strip().replace("\\", "/")
     path: Path = info.context["folder"] / relative
     if len(path.name) > 200 or not path.exists():
-        nearby = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
-        remedy = suggest(path.name, nearby) if nearby else "Paths start from the folder of this file."
-        raise ValueError(f'"{text}" was not found. {remedy}')
+        raise ValueError(f'"{text}" was not found. {_nearest_name(path)}')
     return relative.as_posix()
+
+
+def _nearest_name(path: Path) -> str:
+    """For the first part of the path that is missing."""
+    missing = next(
+        part for part in (path, *path.parents) if len(part.parent.name) <= 200 and part.parent.is_dir()
+    )
+    names = sorted(other.name for other in missing.parent.iterdir())
+    same_kind = [name for name in names if Path(name).suffix.lower() == missing.suffix.lower()]
+    nearby = difflib.get_close_matches(missing.name, names) + same_kind
+    return suggest(missing.name, nearby) if nearby else "Paths start from the folder of this file."
 
 
 def resolve_file(text: str, info: ValidationInfo) -> str:
@@ -140,6 +150,8 @@ def validate(model: type[SettingsT], tree: Any, file: Path, noun: str, top: Path
 def _explain(detail: ErrorDetails, model: type[Settings], noun: str) -> str:
     names = [part for part in detail["loc"] if isinstance(part, str) and not part.startswith("[")]
     setting, found, kind = names[-1] if names else "", detail["input"], detail["type"]
+    if kind == "extra_forbidden" and found is None and not setting.isidentifier():
+        return f'"{setting}" was cut off by the comma before it. Inside {{ }}, put such a text in quotes.'
     if kind == "extra_forbidden":
         owner = f'"{names[-2]}"' if len(names) > 1 else noun
         return f'"{setting}" is not a setting of {owner}. {suggest(setting, _keys_at(model, names[:-1]))}'

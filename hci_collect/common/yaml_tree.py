@@ -20,6 +20,7 @@ MAX_VALUES = 500_000  # With every alias written out.
 BACKSLASH_REMEDY = "In double quotes a backslash starts an escape. Use / in paths, or single quotes."
 _MANGLED_PATH = re.compile(r"[\x00-\x08\x0b-\x1f\x85\u2028\u2029]|^[A-Za-z]:[\t\n]")
 _NO_BREAK_SPACE = re.compile(r"^[ -]*(?:[a-z_]+:)?\xa0", re.MULTILINE)
+_NUMBER_SIGN = re.compile(r" #\d")  # As in "Open order #12".
 _REMEDIES = {
     "escape": BACKSLASH_REMEDY,
     "hexdecimal": BACKSLASH_REMEDY,
@@ -66,7 +67,7 @@ def read_yaml(path: Path) -> Any:
             f"{path}:{line}: this line has a no-break space, as pasted text can. Type its spaces again."
         )
     try:
-        return _Builder(path, yaml.parse(text, yaml.CBaseLoader)).document()
+        return _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = next(
@@ -79,8 +80,9 @@ def read_yaml(path: Path) -> Any:
 
 
 class _Builder:
-    def __init__(self, path: Path, events: Iterator[Any]) -> None:
-        self._path, self._events = path, events
+    def __init__(self, path: Path, text: str) -> None:
+        self._path, self._text = path, text
+        self._events: Iterator[Any] = yaml.parse(text, yaml.CBaseLoader)
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
         self._size = self._deepest = 0
 
@@ -111,6 +113,10 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             if event.style == '"' and _MANGLED_PATH.search(event.value):
                 raise self._error(event, f"this text holds a control character. {BACKSLASH_REMEDY}")
+            if event.value and not event.style and _NUMBER_SIGN.match(self._text, event.end_mark.index):
+                raise self._error(
+                    event, '"#" starts a comment, so the text would end there. Put it in quotes.'
+                )
             value = event.value if event.value or event.style else None
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self._items(event, depth)

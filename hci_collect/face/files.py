@@ -65,6 +65,15 @@ def score_files(
             done += 1
 
 
+def _overlay_suffix(path: Path) -> str:
+    return ".png" if is_picture(path) else ".mp4"
+
+
+def overlay_path(source: Path, out: Path) -> Path:
+    """A folder for a folder, and else a file."""
+    return out.with_suffix(".overlay" + ("" if source.is_dir() else _overlay_suffix(source)))
+
+
 def _picture_overlay(path: Path, scores: Scores, target: Path) -> None:
     import cv2
 
@@ -111,12 +120,8 @@ def write_scores(
         return path.relative_to(source).as_posix() if source.is_dir() else path.name
 
     def overlay_of(path: Path) -> Path:
-        suffix = ".png" if is_picture(path) else ".mp4"
-        target = (
-            out.with_suffix(".overlay") / (name_of(path) + suffix)
-            if source.is_dir()
-            else out.with_suffix(f".overlay{suffix}")
-        )
+        target = overlay_path(source, out)
+        target = target / (name_of(path) + _overlay_suffix(path)) if source.is_dir() else target
         target.parent.mkdir(parents=True, exist_ok=True)
         return target
 

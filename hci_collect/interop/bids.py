@@ -32,7 +32,7 @@ _RESPONSES = {
     "step_id": "The step that asked",
     "about": "The step that was rated",
     "item": "What was asked",
-    "answer": "The rating, the number, or the option's position from 1",
+    "answer": "The rating or the number; for options in words, the position from 1",
     "answer_label": "The option's label, or the scale",
 }
 

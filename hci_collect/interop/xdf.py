@@ -78,7 +78,8 @@ def _load(path: Path, scratch: Path) -> tuple[list[Any], dict[str, Any], bool]:
         raise spool.problem
     if not streams:
         raise UserError(f"{path}: the file holds no streams. Check that it is the right recording.")
-    return streams, header or {}, bool(complaints.count) or not all("footer" in stream for stream in streams)
+    # A stream that was lost has no footer either, so only a file without any was cut off.
+    return streams, header or {}, bool(complaints.count) or not any("footer" in stream for stream in streams)
 
 
 def _first(node: Any, *path: str) -> Any:
@@ -137,6 +138,7 @@ def import_xdf(path: Path, target: Path, attributes: dict[str, Any], marker_stre
         started = _first(header.get("info"), "datetime") or ""
         contents = _contents(path, streams, started, marker_stream)
         contents.attributes |= attributes | {"status": "recovered" if is_cut else "complete"}
+        contents.events += [Event(0.0, NO_STEP, "imported", "the XDF file was cut off or damaged")] * is_cut
         zero = contents.attributes["clock_zero"]
         stretches = [Stretch(name, _header(s["info"]), _items(s), zero) for name, s in streams.items()]
         write_session(target, contents, stretches)
@@ -151,9 +153,15 @@ def _contents(path: Path, streams: dict[str, Any], started: str, marker_stream: 
         raise UserError(
             f'{path}: there is no marker stream "{marker_stream}". {suggest(marker_stream, sparse)}'
         )
-    chosen = marker_stream or max(
-        sparse, key=lambda n: (isinstance(sparse[n]["time_series"], list), len(times[n])), default=""
-    )
+
+    def merit(name: str) -> tuple[bool, bool, int]:
+        header = _header(sparse[name]["info"])
+        return "marker" in header.kind.lower(), header.content == "text", len(times[name])
+
+    chosen = marker_stream or max(sparse, key=merit, default="")
+    origin = f'tasks from the stream "{chosen}"' if chosen else "no markers, so it is one task"
+    if others := [name for name in sparse if name != chosen and not marker_stream]:
+        origin += f" (--markers can name another: {', '.join(others)})"
     texts = [" ".join(map(str, row)) for row in sparse[chosen]["time_series"]] if chosen else []
     markers = (
         sorted(zip((times[chosen] - zero).tolist(), texts, strict=True), key=lambda m: m[0])
@@ -167,6 +175,6 @@ def _contents(path: Path, streams: dict[str, Any], started: str, marker_stream: 
             StepRow(n, "task", name[:200], "", 0, 1, "", "{}", start, end, ending, n, 1)
             for n, (name, start, end, ending) in enumerate(tasks)
         ],
-        events=[Event(0.0, NO_STEP, "imported", f"from {path.name}; tasks from {chosen or 'no markers'}")],
+        events=[Event(0.0, NO_STEP, "imported", f"imported from {path.name}; {origin}")],
         segments=[ClockSegment("import", 0.0, duration, zero, started, 0.0)],
     )

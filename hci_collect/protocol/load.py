@@ -13,6 +13,7 @@ from hci_collect.common.settings import validate
 from hci_collect.common.yaml_tree import MAX_BYTES, Items, Mapping, read_yaml
 from hci_collect.protocol import rules
 from hci_collect.protocol.model import Block, BlockSettings, Leaf, Protocol, ProtocolSettings, Trial
+from hci_collect.protocol.ratings import with_ratings_placed
 from hci_collect.protocol.steps import STEP_KINDS
 from hci_collect.protocol.variables import SESSION_VARIABLES, Rows, fill, names_used, read_rows
 
@@ -125,7 +126,12 @@ class _Loader:
             if name not in place.variables and name not in SESSION_VARIABLES:
                 raise UserError(
                     f'{place.file}:{line}: "${name}" is not a column of for_each. '
-                    f'{suggest(name, place.variables)} Write "$$" for a dollar sign.'
+                    f'{suggest(name, place.variables)} Write "_" for a space, and "$$" for a dollar sign.'
+                )
+            if name == "group" and name in place.variables and self._trees[self._path].get("groups"):
+                raise UserError(
+                    f'{place.file}:{line}: "$group" could be one of the groups or the column of for_each. '
+                    "Rename the column."
                 )
             return place.variables.get(name)
 
@@ -184,7 +190,7 @@ class _Loader:
                 steps, after = (self._nodes(tree.get(key), in_row) for key in _NESTED)
                 trials.append(Trial(steps, after, row))
         self._count((self._step_count - count_before) * (settings.repeat - 1), where)
-        return Block(settings, trials * settings.repeat, where)
+        return Block(settings, with_ratings_placed(trials) * settings.repeat, where)
 
     def _rows_of(self, settings: BlockSettings, tree: Mapping, place: _Place) -> Rows:
         key = (place.file.parent, json.dumps(settings.for_each))

@@ -1,5 +1,6 @@
 """A protocol: its own settings, and a tree of blocks and steps with every repeat written out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -74,6 +75,21 @@ class Block:
     settings: BlockSettings
     trials: list[Trial]
     where: str
+
+
+Node = Leaf | Block
+
+
+def walk(nodes: list[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        if isinstance(node, Block):
+            for trial in node.trials:
+                yield from walk(trial.nodes + trial.after)
+
+
+def groups_of(node: Node) -> list[str]:
+    return node.step.for_groups if isinstance(node, Leaf) else node.settings.for_groups
 
 
 @dataclass(frozen=True)

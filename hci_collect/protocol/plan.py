@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePosixPath
 
-from hci_collect.protocol.model import Block, Leaf, Protocol, Trial
+from hci_collect.protocol.model import Block, Leaf, Protocol, Trial, groups_of, walk
 from hci_collect.protocol.ordering import shuffle_separated, williams_order
-from hci_collect.protocol.rules import groups_of, walk
 from hci_collect.protocol.steps import STEP_KINDS, Step, Task
 from hci_collect.protocol.variables import SESSION_VARIABLES
 
@@ -30,10 +29,6 @@ class Plan:
     slot: int
     group: str
     steps: list[PlannedStep]
-
-    @property
-    def estimated_seconds(self) -> float:
-        return sum(planned.step.estimated_seconds for planned in self.steps)
 
     def to_json(self) -> str:
         steps = [

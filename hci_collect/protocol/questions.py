@@ -1,5 +1,6 @@
 """The items of a form, and the scales that are scored from them."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
@@ -16,17 +17,32 @@ def require_distinct(names: list[str]) -> list[str]:
     return names
 
 
+def _distinct_or_blank(labels: list[str]) -> list[str]:
+    require_distinct([label for label in labels if label])
+    return labels
+
+
+def option_values(options: list[str]) -> list[float]:
+    """What each option is stored as: its number where all of them are numbers, and else its place from 1."""
+    numbers = [option.strip().replace("−", "-").replace(",", ".") for option in options]
+    if all(re.fullmatch(r"[+-]?\d+(\.\d\d?)?", number) for number in numbers):
+        return list(map(float, numbers))
+    return [place + 1.0 for place in range(len(options))]
+
+
 Options = Annotated[list[Text], Field(min_length=2, max_length=24), AfterValidator(require_distinct)]
+Labels = Annotated[list[Text], Field(min_length=2, max_length=24), AfterValidator(_distinct_or_blank)]
+Bounds = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class Question(Settings):
     name: Name
     question: Text
-    likert: Options | None = None
-    """Labels from left to right, scored from 1."""
+    likert: Labels | None = None
+    """Labels from left to right; "" leaves a point bare. Numbers score as themselves, and words from 1."""
     choice: Options | None = None
     several: bool = False
-    number: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    number: Bounds | None = None
     """The lowest and highest number that is accepted."""
     free_text: bool = False
     optional: bool = False
@@ -53,21 +69,29 @@ class Question(Settings):
     @property
     def bounds(self) -> list[float] | None:
         """The lowest and highest score, for items that have a score."""
-        return [1, len(self.likert)] if self.likert else self.number
+        values = option_values(self.likert) if self.likert else self.number
+        return values and [min(values), max(values)]
 
 
 class Scale(Settings):
-    items: Annotated[list[Name], Field(min_length=1)]
+    items: Annotated[list[Name], Field(min_length=1), AfterValidator(require_distinct)]
     reversed: list[Name] = []
     score: Annotated[Literal["mean", "sum"], AnyCase] = "mean"
+    onto: Bounds | None = None
+    """Maps each item's range onto this one first. The mean onto [0, 100] is how the SUS is scored."""
 
     def check(self, name: str, questions: list[Question]) -> None:
-        scored = [question.name for question in questions if question.bounds]
+        bounds = {question.name: question.bounds for question in questions if question.bounds}
         for item in self.items:
-            if item not in scored:
+            if item not in bounds:
                 raise ValueError(
                     f'scale "{name}" uses "{item}", which is not a Likert or number item. '
-                    f"{suggest(item, scored)}"
+                    f"{suggest(item, bounds)}"
+                )
+            if self.score == "mean" and not self.onto and bounds[item] != bounds[self.items[0]]:
+                raise ValueError(
+                    f'scale "{name}" averages "{self.items[0]}" and "{item}", whose ranges differ. '
+                    'Add "onto: [0, 100]" to put them on one.'
                 )
         for item in self.reversed:
             if item not in self.items:
@@ -77,8 +101,11 @@ class Scale(Settings):
         """The score, or None when an item was left out."""
         if not all(item in answers for item in self.items):
             return None
-        mirror = {question.name: sum(question.bounds or []) for question in questions}
-        total = sum(
-            mirror[item] - answers[item] if item in self.reversed else answers[item] for item in self.items
-        )
+        bounds, total = {question.name: question.bounds or [] for question in questions}, 0.0
+        for item in self.items:
+            lowest, highest = bounds[item]
+            value = lowest + highest - answers[item] if item in self.reversed else answers[item]
+            if self.onto:
+                value = self.onto[0] + (value - lowest) * (self.onto[1] - self.onto[0]) / (highest - lowest)
+            total += value
         return total if self.score == "sum" else total / len(self.items)

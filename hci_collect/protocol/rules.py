@@ -1,31 +1,22 @@
 """Mistakes that only show when steps are seen together."""
 
+import difflib
 from collections import Counter
 from collections.abc import Iterator
 
 from hci_collect.common.errors import suggest
-from hci_collect.protocol.model import Block, Leaf, ProtocolSettings
+from hci_collect.protocol.model import Block, Leaf, Node, ProtocolSettings, groups_of, walk
 from hci_collect.protocol.ordering import can_separate
-from hci_collect.protocol.steps import Consent, Sam, TextPage
-
-Node = Leaf | Block
-
-
-def walk(nodes: list[Node]) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        if isinstance(node, Block):
-            for trial in node.trials:
-                yield from walk(trial.nodes + trial.after)
-
-
-def groups_of(node: Node) -> list[str]:
-    return node.step.for_groups if isinstance(node, Leaf) else node.settings.for_groups
+from hci_collect.protocol.ratings import is_rating, observes
+from hci_collect.protocol.steps import Consent, Form, Sam, TextPage
+from hci_collect.protocol.variables import PLACEHOLDER, SESSION_VARIABLES
 
 
 def problems(settings: ProtocolSettings, nodes: list[Node]) -> list[str]:
     everything = list(walk(nodes))
-    found = [*_consent_problems(nodes, everything), *_rating_problems(everything)]
+    found = [*_consent_problems(nodes, everything), *_mistyped_variables(nodes)]
+    for own_group in settings.groups or [""]:
+        found += _rating_problems(nodes, own_group)
     for node in everything:
         for group in groups_of(node):
             if group not in settings.groups:
@@ -33,6 +24,7 @@ def problems(settings: ProtocolSettings, nodes: list[Node]) -> list[str]:
                 found.append(f'{node.where}: "{group}" is not one of the protocol\'s groups. {remedy}')
         if isinstance(node, Block):
             found += [f"{node.where}: {problem}" for problem in _block_problems(node)]
+            found += _strays(node)
     return list(dict.fromkeys(found))
 
 
@@ -52,16 +44,61 @@ def _consent_problems(top_level: list[Node], everything: list[Node]) -> Iterator
         yield f'{extra.where}: a protocol has one consent step. Ask further questions with its "scopes".'
 
 
-def _rating_problems(everything: list[Node]) -> Iterator[str]:
-    for node in everything:
+def _leaves_for(nodes: list[Node], group: str) -> Iterator[Leaf]:
+    def is_included(node: Node) -> bool:
+        return not groups_of(node) or group in groups_of(node)
+
+    for node in filter(is_included, nodes):
         if isinstance(node, Leaf):
-            if node.step.observed:
-                return
-            if isinstance(node.step, Sam) and not node.step.practice:
+            yield node
+            continue
+        for trial in node.trials:
+            if any(map(is_included, trial.nodes)):
+                yield from _leaves_for(trial.nodes + trial.after, group)
+
+
+def _rating_problems(nodes: list[Node], group: str) -> Iterator[str]:
+    task, rated = "", set[str]()
+    for leaf in _leaves_for(nodes, group):
+        if (step := leaf.step).observed:
+            task, rated = step.label, set()
+        elif isinstance(step, Sam) and not step.practice:
+            if not task:
+                remedy = 'Move it after one, or add "practice: true".'
+                yield f"{leaf.where}: no task comes before this SAM. {remedy}"
+            elif rated.intersection(step.sam):
                 yield (
-                    f'{node.where}: no task comes before this SAM. Move it after one, or add "practice: '
-                    'true".'
+                    f'{leaf.where}: this SAM would rate "{task}" a second time. '
+                    "Put a task or a rest between the two, or remove one."
                 )
+            rated.update(step.sam)
+
+
+def _strays(block: Block) -> Iterator[str]:
+    """Instructions and ratings that a block would part from their task."""
+    settings = block.settings
+    if settings.for_each is not None or (settings.order == "fixed" and not settings.draw):
+        return
+    others = [trial.nodes for trial in block.trials if not observes(trial.nodes)]
+    for node in (nodes[0] for nodes in others if nodes) if len(others) < len(block.trials) else ():
+        if isinstance(node, Leaf) and (is_rating(node) or not isinstance(node.step, Form)):
+            yield (
+                f"{node.where}: this {node.step.kind} step would be put in order like a task, away from its "
+                'own. Move it under "after_each", or put it with its task in a block of their own.'
+            )
+
+
+def _mistyped_variables(nodes: list[Node]) -> Iterator[str]:
+    """Outside for_each a dollar sign is text, unless it is nearly a variable."""
+    for node in nodes:
+        if isinstance(node, Block):
+            for trial in node.trials if node.settings.for_each is None else ():
+                yield from _mistyped_variables(trial.nodes + trial.after)
+            continue
+        for _, name, _ in PLACEHOLDER.findall(node.step.model_dump_json(exclude={"body"})):
+            close = difflib.get_close_matches(name.lower(), SESSION_VARIABLES, 1, 0.8)
+            if close and name.lower() not in SESSION_VARIABLES:
+                yield f'{node.where}: "${name}" is not a variable. Did you mean "${close[0]}"?'
 
 
 def _block_problems(block: Block) -> Iterator[str]:

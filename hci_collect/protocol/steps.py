@@ -19,7 +19,7 @@ from hci_collect.common.settings import (
     resolve_file,
 )
 from hci_collect.common.yaml_tree import BACKSLASH_REMEDY
-from hci_collect.protocol.questions import Options, Question, Scale, require_distinct
+from hci_collect.protocol.questions import Labels, Options, Question, Scale, require_distinct
 
 Dimension = Annotated[Literal["valence", "arousal", "dominance"], AnyCase]
 Scope = Annotated[Literal["video", "audio", "screen", "input", "sharing"], AnyCase]
@@ -32,6 +32,10 @@ def _arguments(value: object) -> object:
             raise ValueError("must list the program and each argument apart, as in [notepad, my file.txt].")
         return [value]
     return value
+
+
+def _words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def _one_command_or_many(value: object) -> object:
@@ -160,7 +164,7 @@ class Task(Step):
     run: Command | None = None
     """A program and its arguments. No shell is involved."""
     open: Annotated[str, AfterValidator(_file_or_address)] | None = None
-    """A web address, or a file of which each participant gets a fresh copy."""
+    """A web address, a web page, or a document of which each attempt gets a fresh copy."""
     open_with: Command | None = None
     """The program that opens it, instead of the system's choice."""
     desktop: bool = False
@@ -207,7 +211,9 @@ class Sam(Step):
     kind = "sam"
     asks = True
 
-    sam: Annotated[list[Dimension], Field(min_length=1), OneOrMany, AfterValidator(require_distinct)]
+    sam: Annotated[
+        list[Dimension], Field(min_length=1), BeforeValidator(_words), AfterValidator(require_distinct)
+    ]
     points: Annotated[Literal[5, 7, 9], BeforeValidator(lambda v: int(v) if str(v).isdecimal() else v)] = 9
     practice: bool = False
     """A round for learning the scale. It rates nothing."""
@@ -301,12 +307,12 @@ class Form(Step):
 
     form: Name
     instructions: Text = ""
-    likert: Options | None = None
+    likert: Labels | None = None
     """The labels of every item that has no type of its own."""
     items: Annotated[list[Question], Field(min_length=1, max_length=500)]
     scales: dict[Name, Scale] = {}
-    rates_previous: bool = False
-    """Whether the answers are about the task before, as a SAM's are."""
+    rates_previous: bool | None = None
+    """Whether the answers are about the task before. By default they are in a block, after a task."""
 
     @model_validator(mode="after")
     def _complete_items(self) -> Self:
@@ -362,4 +368,4 @@ STEP_KINDS: dict[str, type[Step]] = {
 def rates_previous(step: Step) -> bool:
     if isinstance(step, Sam):
         return not step.practice
-    return step.rates_previous if isinstance(step, Form) else isinstance(step, Choice)
+    return bool(step.rates_previous) if isinstance(step, Form) else isinstance(step, Choice)

@@ -1,6 +1,17 @@
 """Every built-in text that a participant sees. A protocol's `texts` replaces any of them."""
 
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator
+
 from hci_collect.common.settings import Settings, Text
+
+
+def _known_placeholders(text: str) -> str:
+    if unknown := re.search(r"\{(?!lowest\}|highest\})[^{}]*\}", text):
+        raise ValueError(f'cannot fill in "{unknown[0]}". Write "{{lowest}}" and "{{highest}}".')
+    return text
 
 
 class Texts(Settings):
@@ -28,5 +39,5 @@ class Texts(Settings):
     trace: Text = "Move the mouse, or use the arrow keys, to show how you felt at each moment."
     choose_one: Text = "Choose one."
     choose_several: Text = "Choose one or more."
-    number_range: Text = "A number from {lowest} to {highest}"
+    number_range: Annotated[Text, AfterValidator(_known_placeholders)] = "A number from {lowest} to {highest}"
     optional: Text = "optional"

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable
 
+from hci_collect.protocol.questions import option_values
 from hci_collect.protocol.steps import Consent, Form, Sam, Trace
 from hci_collect.runner.presenter import Answer
 
@@ -22,8 +23,8 @@ def sam_answer(step: Sam, dimension: str, rating: int) -> Answer:
 
 
 def option_answers(item: str, options: list[str], chosen: Iterable[int]) -> list[Answer]:
-    """A row for each chosen option, with its position from 1."""
-    return [Answer(item, index + 1, options[index]) for index in sorted(chosen)]
+    values = option_values(options)
+    return [Answer(item, values[index], options[index]) for index in sorted(chosen)]
 
 
 def trace_answer(step: Trace, rating: float, position: float) -> Answer:

@@ -38,14 +38,14 @@ _QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": s
 
 def find_program(name: str, folder: Path) -> str | None:
     """Beside the protocol, or where the system looks for programs."""
-    found = shutil.which(str(folder.absolute() / name.replace("\\", "/"))) or shutil.which(
-        os.path.expandvars(name)
-    )
-    return found
+    beside = folder.absolute() / name.replace("\\", "/")
+    return shutil.which(str(beside)) or shutil.which(os.path.expandvars(name))
 
 
 def opens_in_browser(task: Task) -> bool:
-    return bool(task.open) and (is_address(str(task.open)) or str(task.open).lower().endswith(WEB_PAGES))
+    """A page that is opened with another program, such as an editor, is a document."""
+    by_browser = not task.open_with or Path(task.open_with[0]).stem.lower() in (*_CHROMIUMS, "firefox")
+    return is_address(task.stimulus) or (by_browser and task.stimulus.lower().endswith(WEB_PAGES))
 
 
 def command_of(task: Task, folder: Path) -> list[str]:
@@ -76,11 +76,14 @@ class Application:
         program = find_program(program, folder) or program
         self._profile = tempfile.TemporaryDirectory(prefix="hci-collect-", ignore_cleanup_errors=True)
         arguments = _own_profile(program, arguments, self._profile.name) + arguments
-        if task.open and not is_address(task.open):
+        if task.open and is_address(task.open):
+            arguments.append(task.open)
+        elif task.open and opens_in_browser(task):
+            # Not a copy: a page needs the files beside it, and a browser does not change it.
+            arguments.append(str((folder / task.open).absolute()))
+        elif task.open:
             kept.mkdir(mode=0o700, parents=True, exist_ok=True)
             arguments.append(str(shutil.copyfile(folder / task.open, kept.absolute() / Path(task.open).name)))
-        elif task.open:
-            arguments.append(task.open)
         self.name = Path(program).name
         self._family = desktop.Family([program, *arguments], cwd=folder, **_QUIET)
 

@@ -66,11 +66,14 @@ def parse_overrides(texts: list[str]) -> dict[str, tuple[str, str]]:
     for text in texts:
         target, _, meaning = text.rpartition("=")
         kind, _, unit = (part.strip() for part in meaning.partition(":"))
-        if not target or kind.lower().replace("eda", "gsr") not in KINDS:
+        if (kind := kind.lower().replace("eda", "gsr")) not in KINDS or not target:
             raise UserError(
                 f'channel "{text}" must be written like "eeg/AUX1=gsr:uS". {suggest(kind, KINDS)}'
             )
-        overrides[target.strip().lower()] = kind.lower().replace("eda", "gsr"), unit
+        if unit and unit.lower() != "raw" and not Channel(0, target, kind, unit).factor:
+            units = "uS, nS, mS, S, ohm or kohm" if kind == "gsr" else "uV, mV or V"
+            raise UserError(f'channel "{text}" has an unknown unit. Write {units}, or "raw" for none.')
+        overrides[target.strip().lower()] = kind, unit
     return overrides
 
 

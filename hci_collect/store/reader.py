@@ -17,6 +17,7 @@ from hci_collect.common.errors import UserError
 from hci_collect.store.datasets import DatasetFile, checksum, read_table
 from hci_collect.store.records import (
     FORMAT_VERSION,
+    PLAN,
     ClockSegment,
     Event,
     Floats,
@@ -125,9 +126,8 @@ class SessionFile:
             self._file = h5py.File(path, "r")
             stored = dict(self._file.attrs)
         except (OSError, RuntimeError, KeyError) as error:
-            raise UserError(
-                f"{path}: this is not a readable session ({error}). Restore it from a copy."
-            ) from None
+            remedy = "Restore it from a copy." if path.suffix == ".h5" else "Name an .h5 file."
+            raise UserError(f"{path}: this is not a readable session ({error}). {remedy}") from None
         self.attributes: dict[str, Any] = {
             k: v.item() if isinstance(v, np.generic) else v for k, v in stored.items()
         }
@@ -150,6 +150,15 @@ class SessionFile:
 
     def close(self) -> None:
         self._file.close()
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._file)
+
+    @property
+    def can_resume(self) -> bool:
+        """An import or a shared copy has no plan to go on with."""
+        return self.attributes["status"] != "complete" and PLAN in self._file["protocol"]
 
     @cached_property
     def steps(self) -> list[StepRow]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 FORMAT_VERSION = 1
 NO_STEP = -1
+PLAN = "plan.json"  # Among the documents.
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -7,9 +7,8 @@ from typing import Any
 
 from hci_collect.common.errors import UserError, all_of
 from hci_collect.common.settings import format_duration
-from hci_collect.protocol import rules
 from hci_collect.protocol.load import load_protocol
-from hci_collect.protocol.model import Leaf
+from hci_collect.protocol.model import Leaf, walk
 from hci_collect.protocol.plan import Plan, make_plan
 from hci_collect.protocol.steps import Picture, Task
 from hci_collect.runner import preflight
@@ -49,7 +48,7 @@ def check_study(path: Path, devices: Path | None, slot: int) -> Checked:
     protocol, room = all_of(lambda: load_protocol(path), lambda: _room(devices))
     settings, folder = protocol.settings, protocol.folder
     plan = make_plan(protocol, settings.seed or 0, slot)
-    leaves = [node for node in rules.walk(protocol.nodes) if isinstance(node, Leaf)]
+    leaves = [node for node in walk(protocol.nodes) if isinstance(node, Leaf)]
     # Decoding every picture takes too long here. Preflight does it.
     places = {leaf.step.label: leaf.where for leaf in leaves}
     materials = preflight.check_materials(

@@ -17,9 +17,8 @@ from hci_collect.runner.minutes import next_index
 from hci_collect.store import register
 from hci_collect.store.paths import SessionPaths, find_sessions, participant_of
 from hci_collect.store.reader import SessionFile
-from hci_collect.store.records import StepRow
+from hci_collect.store.records import PLAN, StepRow
 
-PLAN = "plan.json"
 _LIBRARIES = ("psychopy-lib", "pylsl", "h5py", "av", "numpy")
 
 
@@ -103,6 +102,8 @@ def reopen(paths: SessionPaths, simulated: bool) -> Enrolment:
     with SessionFile(paths.file) as file:
         if file.attributes["status"] == "complete":
             raise UserError(f"{paths.file}: this session is complete. Use --session for a repeat visit.")
+        if not file.can_resume:
+            raise UserError(f"{paths.file} is an import or a shared copy. Record a new one with --session.")
         if simulated and not file.attributes["simulated"]:
             raise UserError(
                 f"{paths.file} is a real session. "

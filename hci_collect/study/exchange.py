@@ -50,6 +50,9 @@ def export(path: Path, kind: str, out: Path, progress: Progress = silent) -> tup
                 if file.attributes["participant"] in refusing:
                     selection.exclude(session, "the participant refused sharing")
                     continue
+                if kind == "video" and not any(s.header.content == "video" for s in file.streams.values()):
+                    selection.exclude(session, "it has no video")
+                    continue
                 if kind == "share" and (out / f"{name}.h5").exists():
                     _require_shared(out / f"{name}.h5")
                 file.verify()

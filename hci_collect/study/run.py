@@ -20,8 +20,9 @@ from hci_collect.runner.minutes import Minutes, next_index
 from hci_collect.runner.opening import open_presenter
 from hci_collect.runner.presenter import Answer, Command
 from hci_collect.runner.signals import OnsetSignals
+from hci_collect.store.records import PLAN
 from hci_collect.store.session_log import SessionLog
-from hci_collect.study.enrolment import PLAN, Enrolment, enrol, release_slot, reopen
+from hci_collect.study.enrolment import Enrolment, enrol, release_slot, reopen
 from hci_collect.study.gate import pass_preflight
 from hci_collect.study.run_setup import RunOptions, Setup
 

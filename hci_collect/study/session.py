@@ -1,10 +1,10 @@
-"""The objects that `open_session` and `open_study` give."""
+"""The object that `open_session` gives, and its tasks."""
 
 from __future__ import annotations
 
 import html
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,11 +13,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from hci_collect.analysis.sam import Ratings
-from hci_collect.analysis.selection import select_sessions
-from hci_collect.analysis.steps import CONDITION, Steps
+from hci_collect.analysis.steps import Steps, final_names
 from hci_collect.analysis.verdict import Check, judge
 from hci_collect.common.errors import UserError, suggest
-from hci_collect.store.paths import participant_of
 from hci_collect.store.reader import SessionFile, rows_table
 from hci_collect.store.records import Event, Response, StepRow
 from hci_collect.study.stream import Stream
@@ -34,19 +32,25 @@ class _Window:
 
     @property
     def streams(self) -> dict[str, Stream]:
+        """By device name."""
         return {name: self.stream(name) for name in self._file.streams}
 
     def stream(self, name: str) -> Stream:
+        """One device's samples or frames. Nothing is read until they are asked for."""
+        if not self._file.is_open:
+            raise UserError(f"{self._file.path.name} was closed. Open the session again.")
         if name not in self._file.streams:
             raise UserError(
                 f'{self._file.path.name} has no stream "{name}". {suggest(name, self._file.streams)}'
             )
         return Stream(self._file, self._file.streams[name], *self._window)
 
-    def to_pandas(self, rate: float, streams: Sequence[str] | None = None) -> pd.DataFrame:
-        """Signals on one time grid, as columns `stream/channel`. Gaps stay empty, and nothing is filtered."""
+    def to_pandas(self, rate: float = 10, streams: Sequence[str] | None = None) -> pd.DataFrame:
+        """Signals at `rate` rows a second, as columns `stream/channel`. Unfiltered, with gaps left empty."""
         import pandas as pd
 
+        if not rate > 0:
+            raise UserError(f"rate is {rate}. Give the rows per second, such as 10.")
         stored = self._file.streams
         signals = [name for name, s in stored.items() if s.header.is_signal]
         start, end = max(self._window[0], 0.0), min(self._window[1], self._file.segments[-1].end)
@@ -81,6 +85,8 @@ class Session(_Window):
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
+        if self.path.is_dir():
+            raise UserError(f"{path} is a folder. Open it with open_study, or name one .h5 file in it.")
         super().__init__(SessionFile(self.path), -np.inf, np.inf)
         self.attributes: dict[str, Any] = self._file.attributes
         self.study: str = self.attributes["study"]
@@ -116,14 +122,17 @@ class Session(_Window):
 
     @property
     def steps(self) -> pd.DataFrame:
+        """Every screen that was shown, with its start and end."""
         return rows_table(self._file.steps, StepRow)
 
     @property
     def responses(self) -> pd.DataFrame:
+        """Every answer. `about` is the `step_id` of the task that it rates."""
         return rows_table(self._file.responses, Response)
 
     @property
     def events(self) -> pd.DataFrame:
+        """Operator's commands, alarms and warnings."""
         return rows_table(self._file.events, Event)
 
     @property
@@ -137,11 +146,7 @@ class Session(_Window):
         import pandas as pd
 
         table = pd.DataFrame(map(self._steps.task_row, self._steps.observed))
-        return table.rename(
-            columns=lambda name: name.replace(
-                CONDITION, "condition_" if name.removeprefix(CONDITION) in table else ""
-            )
-        )
+        return table.rename(columns=final_names(list(table.columns)))
 
     @property
     def tasks(self) -> list[Task]:
@@ -151,101 +156,15 @@ class Session(_Window):
     def task(self, name: str | int, attempt: int | None = None) -> Task:
         """By name or by `step_id`. Without `attempt`, the last finished one, or else the last."""
         steps = self._steps
-        rows = [
-            row
-            for row in steps.observed
-            if name in (row.name, row.step_id) and attempt in (None, row.attempt)
-        ]
-        if not rows:
-            which = f'"{name}"' + (f" with attempt {attempt}" if attempt else "")
-            raise UserError(
-                f"{self.path.name} has no task {which}. "
-                f"{suggest(str(name), (row.name for row in steps.observed))}"
-            )
+        named = [row for row in steps.observed if name in (row.name, row.step_id)]
+        if not named:
+            known = (row.name for row in steps.observed)
+            raise UserError(f'{self.path.name} has no task "{name}". {suggest(str(name), known)}')
+        if not (rows := [row for row in named if attempt in (None, row.attempt)]):
+            raise UserError(f'"{name}" has no attempt {attempt}. The last is {named[-1].attempt}.')
         if len({row.plan_index for row in rows}) > 1:
             raise UserError(
                 f'Several steps are called "{name}". '
                 f"Take them from .tasks, or give a step_id such as {rows[0].step_id}."
             )
         return Task(steps, max(rows, key=lambda row: (row.step_id in steps.counted, row.step_id)))
-
-
-class Study:
-    """The sessions under a folder. Simulated ones are left out where there are real ones."""
-
-    def __init__(self, path: str | PathLike[str]) -> None:
-        self.path = Path(path)
-        selection = select_sessions(self.path)
-        self.name: str = selection.study
-        self.paths: dict[str, Path] = selection.sessions
-        self.left_out: list[dict[str, Any]] = selection.exclusions
-
-    def __len__(self) -> int:
-        return len(self.paths)
-
-    def __iter__(self) -> Iterator[Session]:
-        return map(Session, self.paths.values())
-
-    def __repr__(self) -> str:
-        return (
-            f"<Study {self.name}: "
-            f"{len(self.participants)} participants, {len(self)} sessions, {len(self.left_out)} left out>"
-        )
-
-    def _repr_html_(self) -> str:
-        return f"<b>{html.escape(repr(self)[1:-1])}</b>{self.sessions.to_html(max_rows=20)}"
-
-    @property
-    def participants(self) -> list[str]:
-        return list(dict.fromkeys(participant_of(name) for name in self.paths))
-
-    def session(self, participant: str, number: int = 1) -> Session:
-        if (name := f"{participant}_{number:02}") not in self.paths:
-            raise UserError(
-                f"{self.name} has no session {number} of {participant}. {suggest(name, self.paths)}"
-            )
-        return Session(self.paths[name])
-
-    @property
-    def sessions(self) -> pd.DataFrame:
-        import pandas as pd
-
-        shown = ("participant", "session", "group", "status", "simulated", "started_utc")
-        return pd.DataFrame({name: session.attributes.get(name) for name in shown} for session in self)
-
-    def _stacked(self, table: str) -> pd.DataFrame:
-        import pandas as pd
-
-        stacked: pd.DataFrame = pd.concat(
-            [getattr(s, table).assign(participant=s.participant, session=s.session) for s in self],
-            ignore_index=True,
-        )
-        return stacked[list(dict.fromkeys(["participant", "session", *stacked.columns]))]
-
-    @property
-    def steps(self) -> pd.DataFrame:
-        return self._stacked("steps")
-
-    @property
-    def responses(self) -> pd.DataFrame:
-        return self._stacked("responses")
-
-    @property
-    def ratings(self) -> pd.DataFrame:
-        return self._stacked("ratings")
-
-    def analyze(
-        self,
-        out: str | PathLike[str],
-        fps: float | None = None,
-        landmarks: bool = False,
-        models: Sequence[str] = ("builtin",),
-        channels: Sequence[str] = (),
-        scheduler: str | None = None,
-    ) -> dict[str, pd.DataFrame]:
-        """What the `analyze` command does. Returns its tables by name, such as `tasks` and `by_task`."""
-        from hci_collect.study.analysing import analyse_study, analysis_settings
-
-        return analyse_study(
-            self.path, Path(out), analysis_settings(fps, landmarks, models, channels), scheduler
-        ).tables

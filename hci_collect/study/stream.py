@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Stream:
-    """Times are in seconds of the session."""
+    """One device's samples or frames, in a session or a task. Times are in seconds of the session."""
 
     def __init__(
         self, file: SessionFile, stored: StoredStream, start: float = -np.inf, end: float = np.inf
@@ -45,7 +45,7 @@ class Stream:
 
     @cached_property
     def _rows(self) -> slice | Integers:
-        return self._stored.rows(self._start, self._end)
+        return self._stored.rows(self._start, max(self._start, self._end))
 
     @property
     def rate(self) -> float:
@@ -59,6 +59,7 @@ class Stream:
 
     @cached_property
     def time(self) -> Floats:
+        """Of each sample or frame."""
         return self._stored.times(self._rows)
 
     @cached_property
@@ -77,16 +78,17 @@ class Stream:
         return Stream(self._file, self._stored, max(start, self._start), min(end, self._end))
 
     def at(self, times: ArrayLike) -> Floats:
-        """Times × channels, interpolated. NaN in gaps."""
-        return sample_at(self._stored, np.atleast_1d(np.asarray(times, float)), interpolate=True)
+        """Times × channels, interpolated. NaN in gaps, and outside a task's part of the stream."""
+        wanted = np.atleast_1d(np.asarray(times, float))
+        values = sample_at(self._stored, wanted, interpolate=True)
+        values[(wanted < self._start) | (wanted >= self._end)] = np.nan
+        return values
 
-    def epochs(
-        self, events: Sequence[float] | ArrayLike, before: float, after: float
-    ) -> tuple[Floats, Floats]:
-        """The seconds from the event, and events × those times × channels. NaN in gaps."""
+    def epochs(self, events: Iterable[Any], before: float, after: float) -> tuple[Floats, Floats]:
+        """The seconds from the event, and events × those times × channels. Events are times, or tasks."""
         rate = self._stored.header.nominal_rate or self.rate or 1.0
         offsets = np.arange(-round(abs(before) * rate), round(after * rate)) / rate
-        cut = [self.at(event + offsets) for event in np.atleast_1d(np.asarray(events, float))]
+        cut = [self.at(getattr(event, "start", event) + offsets) for event in events]
         return offsets, np.array(cut).reshape(len(cut), len(offsets), len(self.channels))
 
     def to_pandas(self) -> pd.DataFrame:
@@ -122,13 +124,14 @@ class Stream:
             yield time, frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False)
 
     def frame_number_at(self, time: float) -> int | None:
-        """The nearest frame. None in a gap, and for a screen video between tasks."""
-        if not len(self) or not is_recorded(self._stored, np.array([time]))[0]:
+        """The frame nearest to a time of the session. None in a gap, and outside a task's part."""
+        inside = len(self) and self._start <= time < self._end
+        if not inside or not is_recorded(self._stored, np.array([time]))[0]:
             return None
         return int(self._frame_numbers[np.abs(self.time - time).argmin()])
 
     def frame_at(self, time: float) -> NDArray[np.uint8] | None:
-        """Its RGB pixels."""
+        """Height × width × RGB of the frame that `frame_number_at` gives, or None."""
         if (number := self.frame_number_at(time)) is None:
             return None
         ((_, frame),) = self._video.decoded(np.array([number]))

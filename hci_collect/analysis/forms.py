@@ -1,0 +1,49 @@
+"""Answers to forms as columns named `form.item`."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from hci_collect.protocol.questions import option_values
+
+_WHO = ["participant", "session"]
+
+
+def forms_table(responses: pd.DataFrame, sessions: pd.DataFrame, questions: dict[str, Any]) -> pd.DataFrame:
+    """A row for each session, and one more for each task that a form rated."""
+    answers = responses[(responses["kind"] == "form") & (responses["counted"] == 1)]
+    if answers.empty:
+        return pd.DataFrame(columns=[*_WHO, "group"])
+    groups = sessions.set_index(_WHO)["group"].to_dict()
+    # The same form before and after gives panas.sum and panas_2.sum.
+    times = answers.groupby([*_WHO, "step", "about"], dropna=False)["step_id"].rank(method="dense")
+    answers = answers.assign(sitting=times.map(lambda time: f"_{time:.0f}" if time > 1 else ""))
+    rows: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for answer in answers.to_dict("records"):
+        who = answer["participant"], answer["session"]
+        rated = {"task": answer["task"], "about": answer["about"]} if pd.notna(answer["about"]) else {}
+        row = rows.setdefault(
+            (*who, rated.get("about")), dict(zip(_WHO, who, strict=True)) | {"group": groups[who]} | rated
+        )
+        name = f"{answer['step']}{answer['sitting']}.{answer['item']}"
+        is_label = "choice" in questions.get(f"{answer['step']}.{answer['item']}", {})
+        cell = answer["text"] if is_label or pd.isna(answer["value"]) else answer["value"]
+        row[name] = f"{row[name]}; {cell}" if name in row else cell
+    table = pd.DataFrame(rows.values())
+    first = [name for name in (*_WHO, "group", "task", "about") if name in table]
+    return table[list(dict.fromkeys([*first, *table.columns]))]
+
+
+def meaning(column: str, questions: dict[str, Any]) -> str:
+    """For the data dictionary."""
+    question = questions.get(column) or questions.get(re.sub(r"_\d+\.", ".", column, count=1))
+    if not question:
+        return "An item or a scale's score, as form.item"
+    if "items" in question:
+        return f"The {question.get('score', 'mean')} of {', '.join(question['items'])}"
+    labels = question.get("likert", [])
+    codes = [
+        f"{value:g} = {label}" for value, label in zip(option_values(labels), labels, strict=True) if label
+    ]
+    return question["question"] + (f" ({'; '.join(codes)})" if codes else "")
