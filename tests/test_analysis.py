@@ -390,3 +390,23 @@ def test_the_library_names_the_usual_slips(tmp_path):
     ):
         with pytest.raises(UserError, match=remedy):
             slip()
+
+
+@pytest.mark.parametrize(("unit", "noise", "rate"), [("", 0.005, 20), ("uS", 0.02, 10), ("", 0.002, 100)])
+def test_a_sensors_noise_is_no_skin_response(tmp_path, unit, noise, rate):
+    times = np.arange(300 * rate) / rate
+    since = np.maximum(times - 200, 0)
+    level = (
+        5 + np.exp(-since / 4) - np.exp(-since / 0.8) + np.random.default_rng(0).normal(0, noise, len(times))
+    )
+    streams = [made_up.signal("gsr", "GSR", times, level, rate, units=[unit])]
+    (quiet, startled), _ = analysed(tmp_path, streams, (0, 180), (190, 250))
+    assert (quiet["scr_per_min"], startled["scr_per_min"]) == (0, 1)
+    assert ("is unknown" in (tmp_path / "out/report.html").read_text(encoding="utf-8")) == (not unit)
+
+
+def test_a_skipped_rating_is_not_a_good_session(tmp_path):
+    tasks = [{"name": "shop", "start": 0, "end": 1}]
+    tasks += [{"name": "sam", "kind": "sam", "observed": 0, "ended_by": "skip", "start": 1, "end": 2}]
+    output = cli("info", made_up.session(tmp_path, "P01", tasks))
+    assert "without an answer: sam after shop" in output and "CHECK" in output

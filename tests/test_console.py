@@ -51,6 +51,7 @@ def test_an_operator_runs_a_session_from_the_page(lab, console, page):
         eeg.tell("unmute")
         expect(page.locator("#expression")).to_have_text("happiness")
         page.wait_for_selector("#alarms", state="hidden")
+        expect(page.locator("#advice")).to_contain_text("Redo")
         page.click("[data-command=redo]")
         page.click("#question .primary")
         page.fill("#note", "<img src=x>")
@@ -60,7 +61,7 @@ def test_an_operator_runs_a_session_from_the_page(lab, console, page):
 
     with open_session(lab.file) as session:
         assert alarmed - session.attributes["clock_zero"] - session.stream("eeg").gaps[0, 0] < 3
-    expect(page.locator("#quality .bad")).to_contain_text("s lost")
+    expect(page.locator("#quality tr", has_text="not counted")).to_contain_text("s lost")
     expect(page.locator("#remarks")).to_contain_text("<img src=x>")
     page.locator("#scrub").fill("6")
     expect(page.locator("#at")).to_have_text("<b>work</b> · happiness")
@@ -77,6 +78,7 @@ def test_an_operator_runs_a_session_from_the_page(lab, console, page):
     page.click("button:text('Withdraw')")
     expect(page.locator("#question-text")).to_contain_text("P01_01.h5")
     page.click("#question .primary")
+    expect(page.locator("#question-text")).to_contain_text("has withdrawn")
     expect(page.locator("#sessions")).to_contain_text("withdrawn")
     assert (list(lab.folder.rglob("P01*")), list(lab.folder.rglob("*.jpg")), errors) == ([], [], [])
 
@@ -127,6 +129,8 @@ def test_run_attaches_a_console(lab):
         json.loads(request(address, "GET", f"/api/live?{urlsplit(address).query}")[1])["step"]["name"]
         == "work"
     )
+    late = request(address, "POST", f"/api/command?{urlsplit(address).query}", {"name": "skip", "step": 2})
+    assert (late[0], b"has ended" in late[1]) == (400, True)
     lab.ask("skip")
     lab.finish()
 

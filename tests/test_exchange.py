@@ -22,6 +22,7 @@ from hci_collect.interop.marked_tasks import tasks_from_markers
 from hci_collect.store import register
 from hci_collect.store.records import Event, Response
 from hci_collect.study import exchange
+from hci_collect.study.withdrawal import plan_withdrawal, withdraw
 from lab import cli
 
 
@@ -215,3 +216,10 @@ def test_a_withdrawal_leaves_only_its_record_and_names_what_it_cannot_reach(tmp_
         assert b"Zed" not in mentions or path.name == register.NAME, path
     assert sorted(pd.read_csv(top / "results/tasks.csv")["participant"]) == ["P03", "Zed_2"]
     assert list(register.read_register(sessions).withdrawn) == ["Zed"]
+    assert cli("info", top).count("P03") == 1 and not open_study(top).left_out
+    cli("withdraw", tmp_path / "outside", "--participant", "Zed", "--yes")
+    assert sorted(path.name for path in tmp_path.glob("outside/[!.]*")) == ["P03_01", "Zed_2_01"]
+    for kind in ("bids", "video", "results"):
+        withdraw(plan_withdrawal(top / kind, "P03"))
+        assert not list((top / kind).rglob("*P03*"))
+    assert list(pd.read_csv(top / "results/tasks.csv")["participant"]) == ["Zed_2"]

@@ -55,6 +55,7 @@ def test_an_existing_session_is_refused_and_unchanged(lab):
     assert "already exists" in lab.run(ok=False)
     assert "complete" in lab.run("--resume", ok=False)
     assert "only in case" in lab.run(participant="p01", ok=False)
+    assert "or zeros" in lab.run(participant="P1", ok=False)
     assert "cannot be a file name" in lab.run(participant="../P02", ok=False)
     lab.protocol("- {task: other, duration: 0.1 s}")
     assert "it has changed" in lab.run("--session", 2)

@@ -70,7 +70,7 @@ class RecorderLink:
         if not self._lock.acquire(timeout=0.2):
             return {}
         try:
-            return self._call("preview") or {}
+            return {} if self._closing else self._call("preview") or {}
         finally:
             self._lock.release()
 

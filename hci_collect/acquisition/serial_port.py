@@ -1,5 +1,6 @@
 """A sensor on a serial port, sending lines of text or binary frames."""
 
+import os
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -113,8 +114,9 @@ def open_port(name: str, baud: int) -> serial.Serial:
     try:
         return serial.serial_for_url(name, baud, timeout=READ_S / 2, write_timeout=READ_S, exclusive=True)
     except (OSError, ValueError) as error:
+        reason = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
         raise DeviceError(
-            f"port {name} could not be opened ({error}). Plug the device in, and close other programs "
+            f"port {name} could not be opened ({reason}). Plug the device in, and close other programs "
             f"that use it. {_ports_here()}"
         ) from None
 

@@ -16,7 +16,7 @@ from hci_collect.common.files import make_private_folder, replacing
 
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
+        return str(hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest())
 
 
 def read_entry(out: Path, name: str) -> dict[str, Any]:

@@ -46,4 +46,4 @@ def meaning(column: str, questions: dict[str, Any]) -> str:
     codes = [
         f"{value:g} = {label}" for value, label in zip(option_values(labels), labels, strict=True) if label
     ]
-    return question["question"] + (f" ({'; '.join(codes)})" if codes else "")
+    return str(question["question"]) + (f" ({'; '.join(codes)})" if codes else "")

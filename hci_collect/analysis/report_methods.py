@@ -36,7 +36,7 @@ def methods(tables: Tables, record: dict[str, Any]) -> str:
     if measured("scl"):
         sentences.append(
             f"Skin conductance was split into level and responses with NeuroKit2 {versions['neurokit2']} "
-            "(0.05 Hz high-pass; responses of at least 0.01 µS)."
+            "(0.05 Hz high-pass; responses of at least 0.01 µS, and above the noise)."
         )
     if measured("heart_rate_bpm"):
         sentences.append(

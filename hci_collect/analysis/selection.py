@@ -59,9 +59,10 @@ def select_sessions(path: Path) -> Selection:
             f"{path} holds sessions of several studies ({', '.join(studies)}). Name the folder of one."
         )
     (selection.study,) = studies
-    for file, attributes in sorted(found.items(), key=lambda item: -item[0].stat().st_size):
+    for file in sorted(found, key=lambda file: ("shared" in found[file], -file.stat().st_size)):
+        attributes = found[file]
         name = session_name(attributes["participant"], attributes["session"])
-        if name in selection.sessions:
+        if name in selection.sessions and "shared" not in attributes:
             selection.exclude(file, f"a second file of session {name}; the larger one is used")
         selection.sessions.setdefault(name, file)
     order = {file: number for number, file in enumerate(found)}

@@ -46,7 +46,7 @@ class Steps:
         forms = [step for step in self.file.steps if step.kind == "form"]
         if not forms or not (plan := self.file.documents().get(PLAN)):
             return {}
-        planned, found = json.loads(plan)["steps"], {}
+        planned, found = json.loads(plan)["steps"], dict[str, Any]()
         for step in forms:
             form = planned[step.plan_index]["step"]
             parts = {item["name"]: item for item in form["items"]} | form.get("scales", {})

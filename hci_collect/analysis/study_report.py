@@ -49,13 +49,14 @@ def _summary(means: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
     if (means := means[means["measure"].isin(titles)]).empty:
         return pd.DataFrame()
     table = _wide(means).reindex(columns=list(titles)).dropna(axis=1, how="all").rename(columns=titles)
-    table.insert(0, "n", _wide(means, "n").max(axis=1).astype(int))
+    counts = _wide(means, "n").agg(["min", "max"], axis=1).astype(int).itertuples(index=False)
+    table.insert(0, "n", [str(most) if least == most else f"{least}–{most}" for least, most in counts])
     return table.reset_index()
 
 
 def _body_titles(tables: Tables, names: Iterable[str] = _BODY) -> dict[str, str]:
     """Against rest where there is one, and with the unit that the sessions were analysed in."""
-    titles, measured = {}, set(tables["by_task"]["measure"])
+    titles, measured = dict[str, str](), set(tables["by_task"]["measure"])
     for name in names:
         source = tables["sessions"].get({"scl": "gsr_source", "eeg_alpha": "eeg_source"}.get(name, ""))
         units = set() if source is None else set(source.dropna().str.extract(r"\[(.*)\]$")[0]) - {"unknown"}
@@ -81,6 +82,16 @@ def _score_titles(tables: Tables, means: pd.DataFrame) -> dict[str, str]:
 def overview(tables: Tables) -> pd.DataFrame:
     """The main results per task."""
     return _summary(tables["by_task"], _main_titles(tables))
+
+
+def unit_warning(tables: Tables) -> str:
+    sources = tables["sessions"].get("gsr_source", pd.Series()).dropna()
+    if not (unknown := [source.rpartition(" [")[0] for source in sources if not source.endswith("[µS]")]):
+        return ""
+    return (
+        f"The unit of {unknown[0]} is unknown, so skin measures are in the sensor's own, and upside down if "
+        f"it measures resistance. Name it with --channel {unknown[0]}=gsr:uS, or kohm."
+    )
 
 
 def study_report(tables: Tables, results: dict[str, Rows], record: dict[str, Any]) -> Report:
@@ -170,6 +181,8 @@ def _physiology(report: Report, tables: Tables) -> None:
     caption = "Means with 95% intervals. Δ is the change from rest. missing.csv says why a value is absent."
     report.figure("physiology", figures.intervals(panels), caption)
     report.table(summary, "by_task.csv")
+    if warning := unit_warning(tables):
+        report.text(warning, is_warning=True)
     if "scl" in tasks and tasks.loc[tasks["scl"].notna(), "duration_s"].median() < SKIN_SMEAR_S:
         report.text(
             f"Most tasks are shorter than the {SKIN_SMEAR_S} s over which the skin level is smoothed, so "

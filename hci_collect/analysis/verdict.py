@@ -80,12 +80,23 @@ def judge(file: SessionFile) -> Verdict:
         step.plan_index: step.name for step in file.steps if step.observed and step.plan_index not in done
     }
     remarks += [f"no finished attempt: {', '.join(undone.values())}"] * bool(undone)
-    spoilt = any(
+    unanswered = _unanswered(file.steps)
+    remarks += [f"skipped without an answer: {', '.join(unanswered)}"] * bool(unanswered)
+    spoilt = bool(unanswered) or any(
         e.step_id in counted or e.step_id == NO_STEP for e in file.events if e.kind.endswith("_failed")
     )
     return Verdict(
         checks, remarks, whole and not undone and not spoilt and file.attributes["status"] == "complete"
     )
+
+
+def _unanswered(steps: list[StepRow]) -> list[str]:
+    last, task = {}, ""
+    for step in steps:
+        task = step.name if step.observed else task
+        if step.kind in ("choice", "form") or (step.kind == "sam" and task):  # An earlier SAM is practice.
+            last[step.plan_index] = step.ended_by, step.name + f" after {task}" * bool(task)
+    return [name for ended_by, name in last.values() if ended_by == "skip"]
 
 
 def _stream_checks(file: SessionFile, stream: StoredStream, counted: set[int]) -> list[Check]:

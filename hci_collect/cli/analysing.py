@@ -44,7 +44,7 @@ def analyze(
     ] = 0.5,
 ) -> None:
     """Turn sessions into tables and a report."""
-    from hci_collect.analysis.study_report import overview
+    from hci_collect.analysis.study_report import overview, unit_warning
     from hci_collect.study.analysing import analyse_study, analysis_settings
 
     settings = analysis_settings(
@@ -61,6 +61,8 @@ def analyze(
     with progress("Analysing") as report:
         results = analyse_study(path, out, settings, scheduler, report)
     print_frame(overview(results.tables))
+    if warning := unit_warning(results.tables):
+        print(f"\nWARNING {warning}")
     if left_out := len(results.tables["exclusions"]):
         print(f"\nLeft out of the group results: {left_out} (see exclusions.csv).")
     print(f"\nTables: {out / 'tasks.csv'} and others\nReport: {results.report.absolute()}")

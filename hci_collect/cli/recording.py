@@ -47,15 +47,15 @@ def run(
         protocol,
         devices,
         participant,
-        session,
-        out,
-        resume,
-        headless,
-        autopilot,
-        speed,
-        yes,
-        wait_for_start,
-        True,
+        session=session,
+        out=out,
+        resume=resume,
+        headless=headless,
+        autopilot=autopilot,
+        speed=speed,
+        accept_warnings=yes,
+        wait_for_start=wait_for_start,
+        read_terminal=True,
     )
     file, outcome = run_session(options)
     if file:
@@ -157,6 +157,4 @@ def withdraw(
     if not yes and not confirm("This cannot be undone. Go on?"):
         sys.exit("Nothing was deleted.")
     withdraw(plan)
-    print(f"{participant} has withdrawn. Only the pseudonym and the date are kept.")
-    for copy in plan.unreachable:
-        print(f"Still to be cleaned by hand: {copy}")
+    print(*plan.outcome(), sep="\n")

@@ -24,7 +24,7 @@ def _marks(file: Path) -> dict[str, str]:
         return {}
 
 
-def claimed_folders(top: Path, study: str) -> Iterator[tuple[Path, str]]:
-    """Each folder with output of the study, and the kind of output."""
+def claimed_folders(top: Path) -> Iterator[tuple[Path, str, str]]:
+    """Each folder with output, the kind of output, and its study."""
     for file in sorted(top.rglob(MARK)):
-        yield from ((file.parent, kind) for kind, owner in _marks(file).items() if owner == study)
+        yield from ((file.parent, kind, study) for kind, study in _marks(file).items())

@@ -113,7 +113,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             if event.style == '"' and _MANGLED_PATH.search(event.value):
                 raise self._error(event, f"this text holds a control character. {BACKSLASH_REMEDY}")
-            if event.value and not event.style and _NUMBER_SIGN.match(self._text, event.end_mark.index):
+            end = event.end_mark
+            if event.value and not event.style and end and _NUMBER_SIGN.match(self._text, end.index):
                 raise self._error(
                     event, '"#" starts a comment, so the text would end there. Put it in quotes.'
                 )

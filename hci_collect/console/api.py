@@ -75,9 +75,12 @@ class Api:
         self.stop_watching()  # The recorder needs the camera.
         self._workspace.start(str(participant), int(session), bool(resume), bool(rehearse))
 
-    def command(self, name: str, text: str = "") -> None:
+    def command(self, name: str, text: str = "", step: int | None = None) -> None:
+        """`step` is the number of the step that the operator had in mind."""
         if not (running := self._workspace.running()):
             raise UserError("No session is running.")
+        if step and step != ask(running.live, "status")["step"]["number"]:
+            raise UserError(f"That step has ended meanwhile, so the {name} was not done.")
         ask(running.live, str(name), str(text)[:2000])
 
     def analyse(self) -> None:

@@ -19,7 +19,7 @@ class Job:
         self._process = subprocess.Popen(
             [*COMMAND, *map(str, arguments)],
             stdin=subprocess.DEVNULL,
-            stdout=self._output,
+            stdout=subprocess.DEVNULL,
             stderr=self._output,
             **desktop.detached(),
         )
@@ -32,11 +32,8 @@ class Job:
         if self.is_running:
             return {"running": True}
         self._output.seek(0)
-        return {
-            "running": False,
-            "failed": bool(self._process.returncode),
-            "output": self._output.read().decode(errors="replace")[-4000:],
-        }
+        errors = self._output.read().decode(errors="replace").splitlines() if self._process.returncode else []
+        return {"running": False, "problem": "\n".join(errors[-12:])}
 
 
 def attach_console(protocol: Path, devices: Path, out: Path) -> None:

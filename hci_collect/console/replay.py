@@ -48,7 +48,10 @@ def describe_session(path: Path) -> dict[str, Any]:
             **{name: file.attributes[name] for name in ("participant", "session", "status", "simulated")},
             **asdict(verdict),
             "end": end,
-            "steps": [asdict(step) | asdict(steps.ratings(step)) for step in file.steps],
+            "steps": [
+                asdict(step) | asdict(steps.ratings(step)) | {"counted": step.step_id in steps.counted}
+                for step in file.steps
+            ],
             "signals": [
                 {"name": s.name, "lanes": _envelope(s, end), "gaps": s.gaps.tolist()} for s in signals
             ],

@@ -77,6 +77,8 @@ def serve(
     address = f"http://127.0.0.1:{port}/?token={token}" + "#face" * bool(watched)
     application = _application(workspace, Api(workspace, engine, watched), token, port)
     print(f"The console is at {address}\nClosing it never stops a recording.")
+    if workspace.problem and not watched:
+        print(f"No session can start from here yet:\n{workspace.problem}")
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     web.run_app(application, sock=listening, print=None, access_log=None, shutdown_timeout=1)

@@ -31,7 +31,7 @@ class Workspace:
         self.jobs: dict[str, Job] = {}
         self._sessions = self._out
         self._scratch = tempfile.TemporaryDirectory()
-        self.overview()
+        self.problem: str = self.overview().get("problem", "")
 
     def overview(self) -> dict[str, Any]:
         overview: dict[str, Any] = {
@@ -114,4 +114,4 @@ class Workspace:
         if confirmed:
             withdrawal.withdraw(plan)
             self.jobs = {name: job for name, job in self.jobs.items() if job.is_running}
-        return plan.describe()
+        return plan.outcome() if confirmed else plan.describe()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from hci_collect.runner.desk import Desk
 from hci_collect.runner.minutes import Minutes
 from hci_collect.runner.presenter import Command
+from hci_collect.store.records import StepRow
 
 
 class AlarmBell:
@@ -14,6 +15,18 @@ class AlarmBell:
         self._alarms: dict[str, str] = {}
         self._lock = threading.Lock()
         self._paused_for_recorder = False
+        self._spoilt: dict[str, StepRow] = {}  # The task in which each stream last fell silent.
+
+    @property
+    def advice(self) -> str:
+        """For as long as a redo would repeat the task."""
+        latest = [task.step_id for task in self._minutes.observed[-1:]]
+        spoilt = {
+            n: t for n, t in dict(self._spoilt).items() if t.step_id in latest and n not in self._alarms
+        }
+        return " ".join(
+            f'{name} left a gap in "{task.name}". Redo repeats it.' for name, task in spoilt.items()
+        )
 
     def update(self, alarms: dict[str, str]) -> None:
         with self._lock, suppress(OSError):  # A full disk must not silence its own alarm.
@@ -26,9 +39,11 @@ class AlarmBell:
             elif "recorder" not in alarms and self._paused_for_recorder:
                 self._paused_for_recorder = False
                 self._desk.submit(Command("continue", "the recorder is back"))
+            if (current := self._minutes.current) and current.observed:
+                self._spoilt |= dict.fromkeys(before.keys() | alarms.keys(), current)
             for name in alarms.keys() - before.keys():
                 self._desk.say(f"ALARM {name}: {alarms[name]}")
                 self._minutes.event("alarm", f"{name}: {alarms[name]}")
             for name in before.keys() - alarms.keys():
-                self._desk.say(f"{name} is back.")
+                self._desk.say(f"{name} is back. {self.advice}".strip())
                 self._minutes.event("alarm_cleared", name)

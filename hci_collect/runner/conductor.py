@@ -3,8 +3,6 @@
 import math
 import random
 import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from hci_collect.acquisition.device import CurrentStep
@@ -12,13 +10,11 @@ from hci_collect.acquisition.network import now
 from hci_collect.common.settings import format_duration
 from hci_collect.protocol.plan import Plan
 from hci_collect.protocol.steps import Consent, Playback, Python, Step, Task, Trace, rates_previous
-from hci_collect.runner import programs, scripts
-from hci_collect.runner.autopilot import Autopilot
-from hci_collect.runner.desk import Desk
-from hci_collect.runner.minutes import Minutes
+from hci_collect.runner import scripts
 from hci_collect.runner.preflight import seconds_of
-from hci_collect.runner.presenter import Answer, Answered, Command, Interlude, Noticed, Presenter
-from hci_collect.runner.signals import OnsetSignals
+from hci_collect.runner.presenter import Answered, Command, Interlude, Noticed
+from hci_collect.runner.stage import Stage
+from hci_collect.runner.task_program import TaskProgram, run_commands
 
 BUSY_S = 0.5  # A shorter step leaves no time to prepare the next.
 MAX_PREPARED = 30
@@ -27,29 +23,13 @@ SAVE_LIMIT_S = 120.0
 NO_DISPLAY_REFRESH_S = 1 / 60
 
 
-@dataclass(frozen=True)
-class Stage:
-    """Everything that a plan is played with."""
-
-    presenter: Presenter
-    desk: Desk
-    minutes: Minutes
-    signals: OnsetSignals
-    folder: Path  # The protocol's.
-    kept_files: Path
-    on_step: Callable[[CurrentStep], None]
-    on_consent: Callable[[list[Answer]], bool]  # Returns whether to go on.
-    autopilot: Autopilot | None = None
-    speed: float = 1.0
-
-
 class Conductor:
     def __init__(self, plan: Plan, stage: Stage) -> None:
         self._plan, self._stage = plan, stage
         self._presenter, self._desk, self._minutes = stage.presenter, stage.desk, stage.minutes
         self._origin = self._deadline = math.inf  # Pauses move both.
         self._paused_at: float | None = None
-        self._application: programs.Application | None = None
+        self._program: TaskProgram | None = None
 
     @property
     def time_left(self) -> float | None:
@@ -168,7 +148,7 @@ class Conductor:
                 if isinstance(action, Command):
                     self._desk.submit(action)
                 elif isinstance(action, Noticed) and action.kind.endswith("_failed"):
-                    self._trouble(action.kind, action.detail)
+                    self._stage.trouble(action.kind, action.detail)
                 elif isinstance(action, Noticed):
                     self._minutes.event(action.kind, action.detail)
                 elif action.ended_by:
@@ -205,18 +185,13 @@ class Conductor:
                 return command.name
         return ""
 
-    def _trouble(self, kind: str, detail: str) -> None:
-        self._minutes.event(kind, detail)
-        self._desk.say(f"WARNING {detail}")
-
     def _watch_equipment(self) -> None:
         signals = self._stage.signals
         if signals.problem:
-            self._trouble("trigger_failed", signals.problem)
+            self._stage.trouble("trigger_failed", signals.problem)
             signals.problem = ""
-        if (application := self._application) and application.failure:
-            self._application = None
-            self._trouble("program_failed", f"{application.name} ended with status {application.failure}")
+        if self._program:
+            self._program.watch()
 
     def _call(self, step: Python) -> Answered | None:
         self._deadline = math.inf
@@ -230,7 +205,7 @@ class Conductor:
             return Answered(tuple(given), next(iter(self._desk.withdraw("skip", "redo")), "done"))
         except (Exception, SystemExit) as error:  # The author's mistake must not cost the session.
             line = traceback.extract_tb(error.__traceback__)[-1]
-            self._trouble(
+            self._stage.trouble(
                 "python_failed", f"{step.python} raised {error!r} at {Path(line.filename).name}:{line.lineno}"
             )
         self._desk.submit(Command("abort" if self._stage.autopilot else "pause", "the python step failed"))
@@ -240,41 +215,20 @@ class Conductor:
         if not (task.on_desktop or task.before or task.after):
             return self._perform(index)
         self._interlude(Interlude("blank"))
-        self.run_commands(task.before)
-        application = self._application = self._start_program(task)
+        run_commands(self._stage, task.before)
+        program = self._program = TaskProgram(self._stage, task)
         self._deadline = math.inf
         try:
             ended_by = self._perform(index)
-            return self._let_save() or ended_by if application and self._has_work(task) else ended_by
+            return self._let_save() or ended_by if program.has_work else ended_by
         finally:
-            self._application = None
-            if application:
-                self._close_program(task, application)
+            self._program = None
+            if program.has_started and self._desk.state != "ending":
+                self._interlude(Interlude("closing"))
+            program.close()
             self._interlude(Interlude("blank"))
             self._deadline = math.inf
-            self.run_commands(task.after)
-
-    def run_commands(self, commands: list[list[str]]) -> None:
-        for command in commands:
-            if problem := programs.run_command(command, self._stage.folder):
-                self._trouble("command_failed", problem)
-
-    def _start_program(self, task: Task) -> programs.Application | None:
-        if not (task.run or task.open):
-            return None
-        try:
-            return programs.Application(
-                task, self._stage.folder, self._stage.kept_files / f"step{self._minutes.next_id}"
-            )
-        except OSError as error:
-            self._trouble("program_failed", f"the program of {task.label} did not start ({error.strerror})")
-            return None
-
-    def _has_work(self, task: Task) -> bool:
-        """Whether a person may have something to save."""
-        is_document = bool(task.open) and not programs.opens_in_browser(task)
-        asks = is_document if task.ask_to_save is None else task.ask_to_save
-        return asks and bool(self._presenter.window) and not self._stage.autopilot
+            run_commands(self._stage, task.after)
 
     def _let_save(self) -> str:
         """Returns `redo` if the operator asked for that meanwhile."""
@@ -283,12 +237,3 @@ class Conductor:
             self._deadline = self._interlude(Interlude("save")) + SAVE_LIMIT_S
             ended_by = (self._wait(None) or Answered()).ended_by
         return "redo" if ended_by == "redo" else ""
-
-    def _close_program(self, task: Task, application: programs.Application) -> None:
-        if self._desk.state != "ending":
-            self._interlude(Interlude("closing"))
-        elif self._has_work(task):
-            self._desk.say(f"{application.name} is left open, as it may hold work that is not saved.")
-            return
-        if application.close(task.close_wait, lambda: self._presenter.update(0, math.inf)):
-            self._trouble("program_forced", f"{application.name} did not close when asked, and was ended")

@@ -18,6 +18,10 @@ from hci_collect.store.paths import participant_of
 NAME = "study.json"
 
 
+def _spoken(name: str) -> str:
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
+
+
 @dataclass
 class Register:
     slots: dict[str, int] = field(default_factory=dict)
@@ -40,7 +44,7 @@ class Register:
 
     def check_name(self, participant: str) -> None:
         for known in self.everyone:
-            if known.casefold() != participant.casefold():
+            if _spoken(known) != _spoken(participant):
                 continue
             if known in self.withdrawn:
                 raise UserError(
@@ -48,7 +52,7 @@ class Register:
                 )
             if known != participant:
                 raise UserError(
-                    f'"{participant}" differs from "{known}" only in case. '
+                    f'"{participant}" differs from "{known}" only in case or zeros. '
                     "Type it the same way, or use another."
                 )
 

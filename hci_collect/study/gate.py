@@ -16,6 +16,7 @@ from hci_collect.runner.presenter import Command
 from hci_collect.runner.signals import OnsetSignals
 from hci_collect.study.enrolment import Enrolment, protocol_changes
 from hci_collect.study.run_setup import RunOptions, Setup
+from hci_collect.study.status import running_sessions
 
 _NOT_STARTED = "The session was not started, and nothing was recorded."
 
@@ -49,6 +50,9 @@ def pass_preflight(
 
 def _check_plan(setup: Setup, enrolment: Enrolment) -> Iterator[Finding]:
     headless, settings, steps = setup.options.headless, setup.protocol.settings, enrolment.steps_left
+    if setup.options.resume and steps:
+        number, count = len(enrolment.plan.steps) - len(steps) + 1, len(enrolment.plan.steps)
+        yield Finding("ok", "resume", f'it goes on with "{steps[0].label}", step {number} of {count}')
     if not headless and (problem := window_problem()):
         yield Finding("error", "window", problem)
     if headless and not setup.autopilot and (asking := next((s for s in steps if s.asks), None)):
@@ -76,6 +80,11 @@ def _check_room(
         )
     from_devices, bytes_per_second = recorder.check()
     yield from from_devices
+    if any(finding.level == "error" for finding in from_devices):
+        for other in set(running_sessions(setup.options.out)) - {setup.paths}:
+            yield Finding(
+                "error", other.file.stem, "this session is running, and may hold the devices. End it first."
+            )
     seconds, file = preflight.planned_seconds(enrolment.steps_left, setup.folder), setup.paths.file
     earlier = file.stat().st_size if file.exists() else 0
     yield preflight.check_disk(file.parent, bytes_per_second * seconds / setup.options.speed + earlier / 2)

@@ -14,12 +14,14 @@ from hci_collect.common.files import make_private_folder
 from hci_collect.protocol.steps import Consent
 from hci_collect.runner import desktop
 from hci_collect.runner.alarms import AlarmBell
-from hci_collect.runner.conductor import Conductor, Stage
+from hci_collect.runner.conductor import Conductor
 from hci_collect.runner.desk import Desk
 from hci_collect.runner.minutes import Minutes, next_index
 from hci_collect.runner.opening import open_presenter
 from hci_collect.runner.presenter import Answer, Command
 from hci_collect.runner.signals import OnsetSignals
+from hci_collect.runner.stage import Stage
+from hci_collect.runner.task_program import run_commands
 from hci_collect.store.records import PLAN
 from hci_collect.store.session_log import SessionLog
 from hci_collect.study.enrolment import Enrolment, enrol, release_slot, reopen
@@ -91,10 +93,12 @@ def _documents(setup: Setup, enrolment: Enrolment) -> dict[str, str]:
 def _record(setup: Setup, enrolment: Enrolment, desk: Desk) -> str:
     options, settings = setup.options, setup.protocol.settings
     conductor: Conductor | None = None
+    bell: AlarmBell | None = None
 
     def status() -> dict[str, Any]:
         streams = {name: asdict(stream) for name, stream in recorder.status.streams.items()}
-        return {"time_left": conductor and conductor.time_left, "alarms": recorder.alarms, "streams": streams}
+        progress = {"time_left": conductor and conductor.time_left, "advice": bell and bell.advice}
+        return progress | {"alarms": recorder.alarms, "streams": streams}
 
     def start_recording(refused_scopes: list[str], keep_held: bool) -> None:
         recorder.record(log.open(setup.paths.recording, enrolment.segment_number), refused_scopes, keep_held)
@@ -116,11 +120,12 @@ def _record(setup: Setup, enrolment: Enrolment, desk: Desk) -> str:
             closing(SessionLog(enrolment.attributes, _documents(setup, enrolment), now()))
         )
         minutes = Minutes(log, enrolment.earlier_steps)
-        for kind, detail in [("resume", "")] * options.resume + [
-            ("preflight_warning", str(w)) for w in warnings
-        ]:
-            minutes.event(kind, detail)
-        recorder.on_alarms = AlarmBell(desk, minutes).update
+        if options.resume:
+            minutes.event("resume")
+        for warning in warnings:
+            minutes.event("preflight_warning", str(warning))
+        bell = AlarmBell(desk, minutes)
+        recorder.on_alarms = bell.update
         recorder.on_alarms(recorder.alarms)
         stage = Stage(
             presenter,
@@ -135,8 +140,8 @@ def _record(setup: Setup, enrolment: Enrolment, desk: Desk) -> str:
             options.speed,
         )
         conductor = Conductor(enrolment.plan, stage)
-        conductor.run_commands(settings.before)
-        stack.callback(conductor.run_commands, settings.after)
+        run_commands(stage, settings.before)
+        stack.callback(run_commands, stage, settings.after)
         if not any(isinstance(step, Consent) for step in enrolment.steps_left):
             start_recording(
                 enrolment.refused_scopes, not any(isinstance(p.step, Consent) for p in enrolment.plan.steps)

@@ -21,6 +21,7 @@ class Standing:
     simulated: bool = False
     started: str = ""
     problem: str = ""
+    shared: bool = False
 
 
 def running_sessions(folder: Path) -> list[SessionPaths]:
@@ -53,6 +54,7 @@ def _of_file(path: Path, verify: bool) -> Standing:
                 verdict,
                 who["simulated"],
                 who["started_utc"],
+                shared="shared" in who,
             )
     except UserError as error:
         return _by_name(path, "damaged", str(error))
@@ -63,8 +65,9 @@ def standings(folder: Path, verify: bool = False) -> list[Standing]:
     found |= {paths.file: _by_name(paths.file, "interrupted") for paths in find_recordings(folder)}
     found |= {paths.file: _by_name(paths.file, "running") for paths in running_sessions(folder)}
     withdrawn = [register.read_register(path.parent).withdrawn for path in folder.rglob(register.NAME)]
+    originals = {standing.name for standing in found.values() if not standing.shared}
     return [
-        *found.values(),
+        *(standing for standing in found.values() if not (standing.shared and standing.name in originals)),
         *(
             Standing(name, name, 0, "withdrawn", started=date)
             for dates in withdrawn

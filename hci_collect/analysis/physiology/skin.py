@@ -1,18 +1,43 @@
 """Skin conductance level and responses, by NeuroKit2's default pipeline."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from hci_collect.analysis.physiology.stretches import Features, stretches, usable_part
 from hci_collect.analysis.spans import Span, length, within
 from hci_collect.store.channels import Channel
+from hci_collect.store.curves import spread
 from hci_collect.store.reader import StoredStream
+from hci_collect.store.records import Floats
 
 NAMES = ("scl", "scr_per_min", "scr_amplitude")
 SMALLEST_RESPONSE_US = 0.01
+SMALLEST_SHARE = 0.002  # Of the level, where the unit is unknown: 0.01 µS of a usual 5.
+CLEANED_HZ = 3  # NeuroKit2's cleaning lets noise through up to here.
+SMOOTHING_S, SMOOTHED_HZ = 0.25, 0.56  # A Gaussian's deviation, and its noise bandwidth.
+NOISE_DEVIATIONS = 8  # From trough to peak, which white noise does not reach in an hour.
 SHORTEST_S, FLAT_S = 5.0, 30.0  # A coarse ADC can rest on one step for a long while.
+
+
+def _above_noise(values: Floats, phasic: Floats, rate: float, in_microsiemens: bool) -> tuple[Floats, float]:
+    """The signal to find responses in, and the smallest that counts.
+
+    NeuroKit2's threshold is relative to the largest response, so without any it would count noise.
+    """
+    usual = SMALLEST_RESPONSE_US if in_microsiemens else SMALLEST_SHARE * abs(float(np.median(values)))
+    deviation = spread(np.diff(values, 2)) / math.sqrt(6)
+
+    def noise_up_to(hz: float) -> float:
+        return NOISE_DEVIATIONS * deviation * math.sqrt(min(1, 2 * hz / rate))
+
+    if noise_up_to(CLEANED_HZ) <= usual:
+        return phasic, usual
+    # Ripples would also break a real response into pieces that are too small.
+    return gaussian_filter1d(phasic, SMOOTHING_S * rate), max(usual, noise_up_to(SMOOTHED_HZ))
 
 
 class Skin:
@@ -29,11 +54,13 @@ class Skin:
             parts = neurokit2.eda_phasic(neurokit2.eda_clean(values, stretch.rate), stretch.rate)
             self._spans.append(stretch.span)
             levels.append(np.column_stack([stretch.times, parts["EDA_Tonic"]]))
+            phasic, smallest = _above_noise(
+                values, parts["EDA_Phasic"].to_numpy(), stretch.rate, bool(channel.factor)
+            )
             with suppress(ValueError, IndexError):  # How NeuroKit2 says that there is no peak.
-                _, peaks = neurokit2.eda_peaks(parts["EDA_Phasic"].to_numpy(), stretch.rate)
+                _, peaks = neurokit2.eda_peaks(phasic, stretch.rate)
                 found = np.column_stack([stretch.times[peaks["SCR_Peaks"]], peaks["SCR_Amplitude"]])
-                # Its own threshold is relative, so in a quiet recording it would count noise.
-                responses.append(found[found[:, 1] >= (SMALLEST_RESPONSE_US if channel.factor else 0)])
+                responses.append(found[found[:, 1] >= smallest])
         self.level, self._responses = np.concatenate(levels), np.concatenate(responses)
 
     def features(self, active: Sequence[Span]) -> Features:

@@ -1,12 +1,13 @@
 const PREFLIGHT = {checking: "Checking the devices …", ready: "Ready to start", blocked: "Fix what is red, then check again"};
 const liveAffect = new AffectView($("live-affect"));
-let followed = "", hasWarnings = false;
+let followed = "", hasWarnings = false, currentStep = null;
 
 async function showLive(isOpen) {
   const live = {asked: performance.now(), ...await read("live", isOpen ? {previews: 1, since: liveAffect.course.length} : {})};
   const alarms = Object.entries(live.alarms || {}).map(([name, text]) => `${name}: ${text}`);
   const inPreflight = live.state in PREFLIGHT;
   Object.assign($("alarms"), {hidden: !alarms.length || inPreflight, textContent: alarms.join("\n")});
+  Object.assign($("advice"), {hidden: !live.advice, textContent: live.advice || ""});
   $("badge").replaceChildren(live.name ? pill(`${live.participant} · ${live.state}`, live.state === "running" ? "good" : "warning") : "");
   $("session").hidden = !($("no-session").hidden = Boolean(live.name));
   $("no-session").textContent = live.state === "starting" ? "One moment …" : "No session is running. Start one on the Study page.";
@@ -19,7 +20,7 @@ async function showLive(isOpen) {
 }
 
 async function showSession(live, inPreflight) {
-  const step = live.step, doing = step ? `${step.kind} ${step.name === step.kind ? "" : step.name} · step ${step.number} of ${step.count}` : "Starting …";
+  const step = currentStep = live.step, doing = step ? `${step.kind} ${step.name === step.kind ? "" : step.name} · step ${step.number} of ${step.count}` : "Starting …";
   $("step").textContent = PREFLIGHT[live.state] || {ending: "Writing the session file …", paused: `Paused in ${doing}`}[live.state] || doing;
   Object.assign($("progress"), {hidden: !step, max: step?.count || 1, value: (step?.number || 1) - 0.5});
   $("time-left").textContent = live.time_left == null ? "" : clock(Math.ceil(live.time_left));
@@ -54,9 +55,12 @@ function showStreams({streams = {}, previews = {}, camera, asked}) {
   });
 }
 
-$("controls").onclick = async ({target: {dataset: {command, ask}}}) => {
-  const question = command === "start" && hasWarnings ? "Start despite the warnings? They are stored with the session." : ask;
-  if (command && (!question || await confirmed(question))) act("command", {name: command});
+$("controls").onclick = async ({detail: clicks, target: {dataset: {command, ask}}}) => {
+  if (!command || clicks > 1) return;
+  const step = ["skip", "redo"].includes(command) ? currentStep : null;
+  const question = command === "start" && hasWarnings ? "Start despite the warnings? They are stored with the session."
+    : step ? `This step is "${step.name}". ${ask}` : ask;
+  if (!question || await confirmed(question)) act("command", {name: command, step: step?.number});
 };
 $("note-form").onsubmit = async event => {
   event.preventDefault();

@@ -20,14 +20,14 @@ async function openReview(name) {
 
 function showVerdict({participant, session, status, simulated, is_good, checks, steps, remarks}) {
   $("review-title").textContent = `${participant}, visit ${session}${simulated ? " (simulated)" : ""}`;
-  const text = is_good ? "Good: every required stream is whole in every task."
-    : status === "complete" ? "Check: a task has missing data, was skipped, or did not work." : `Incomplete (${status}). It can be resumed from the Study page.`;
+  const text = is_good ? "Good: every required stream is whole in every attempt that counts."
+    : status === "complete" ? "Check: a task has missing data, or a step was skipped or did not work." : `Incomplete (${status}). It can be resumed from the Study page.`;
   Object.assign($("verdict"), {className: `banner ${is_good ? "good" : "bad"}`, textContent: text});
   const streams = [...new Set(checks.map(check => check.stream))];
   const found = new Map(checks.map(check => [`${check.step_id} ${check.stream}`, check]));
-  const cell = check => check ? pill(check.verdict === "gaps" ? `${check.missing_s.toFixed(1)} s lost` : check.verdict, check.verdict === "good" ? "good" : "bad") : "";
+  const cell = check => check ? pill(check.verdict === "gaps" ? `${check.missing_s.toFixed(1)} s lost` : check.verdict, !check.counted ? "" : check.verdict === "good" ? "good" : "bad") : "";
   $("quality").replaceChildren(tableRow(["Task", "Ended by", ...streams, "SAM"], "th"), ...steps.filter(step => step.observed).map(step => tableRow([
-    step.name + (step.attempt > 1 ? ` (${step.attempt})` : ""), step.ended_by,
+    step.name + (step.attempt > 1 ? ` (${step.attempt})` : ""), step.counted ? step.ended_by : `${step.ended_by}, not counted`,
     ...streams.map(stream => cell(found.get(`${step.step_id} ${stream}`))),
     [step.valence && `V${+step.valence.toFixed(1)}`, step.arousal && `A${+step.arousal.toFixed(1)}`].filter(Boolean).join(" "),
   ])));

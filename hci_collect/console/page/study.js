@@ -1,5 +1,5 @@
 const TONES = {complete: "good", good: "good", running: "ok", withdrawn: "", damaged: "bad", interrupted: "bad"};
-const JOBS = {run: "The last session", analyze: "Analysis", recover: "Recovery"};
+const JOBS = {run: "The session could not go ahead", analyze: "The analysis had a problem", recover: "The recovery had a problem"};
 let suggested = "";
 
 async function start(values) {
@@ -9,7 +9,8 @@ async function start(values) {
 async function withdraw(participant) {
   const plan = await act("withdraw", {participant});
   if (plan && await confirmed(`Withdrawing ${participant} cannot be undone. It will:\n\n${plan.join("\n")}`)) {
-    await act("withdraw", {participant, confirmed: true});
+    const outcome = await act("withdraw", {participant, confirmed: true});
+    if (outcome) await confirmed(outcome.join("\n\n"), false);
   }
 }
 
@@ -37,6 +38,11 @@ async function showStudy() {
     $("order").textContent = `Order ${next.slot}${next.group && `, group ${next.group}`}: ${order}. About ${next.length}.`
       + (study.simulated ? " The devices are simulated." : "");
   }
+  const interrupted = study.sessions.filter(session => session.status === "interrupted").map(session => session.participant);
+  Object.assign($("interrupted"), {
+    hidden: !interrupted.length,
+    textContent: `The session of ${interrupted.join(", ")} was interrupted. What was recorded is safe. Press Resume to go on from that step.`,
+  });
   const count = status => study.sessions.filter(session => session.status === status).length;
   $("tally").textContent = `${count("complete")} complete`;
   fill($("sessions"), study.sessions, sessions => sessions.length
@@ -45,8 +51,8 @@ async function showStudy() {
   const analysing = Boolean(study.jobs.analyze?.running);
   Object.assign($("analyse"), {disabled: analysing || !study.sessions.length, textContent: analysing ? "Analysing …" : "Analyse"});
   Object.assign($("report"), {hidden: !study.has_report || analysing, href: address("/report")});
-  fill($("jobs"), Object.entries(study.jobs).filter(([, job]) => job.failed), failed => failed.map(([name, job]) =>
-    make("section", {className: "card"}, make("h2", {}, `${JOBS[name]} did not end well`), make("pre", {className: "bad"}, job.output.slice(-700)))));
+  fill($("jobs"), Object.entries(study.jobs).filter(([, job]) => job.problem), failed => failed.map(([name, job]) =>
+    make("section", {className: "card"}, make("h2", {}, JOBS[name]), make("pre", {className: "bad"}, job.problem))));
 }
 
 $("start-form").onsubmit = event => {
