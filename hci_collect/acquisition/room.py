@@ -92,7 +92,7 @@ def load_room(path: Path) -> Room:
     except UserError as error:
         problems += error.args
     listed: Any = tree.get("devices")
-    for name in listed if isinstance(listed, Mapping) else ():
+    for name in list(listed)[:MAX_DEVICES] if isinstance(listed, Mapping) else ():
         where = f"{path}:{listed.lines[name]}"
         try:
             if not re.fullmatch(r"\w[\w -]{0,59}", name) or name.lower() in map(str.lower, devices):

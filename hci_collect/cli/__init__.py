@@ -9,6 +9,7 @@ import typer
 from hci_collect import __version__
 from hci_collect.cli import analysing, authoring, equipment, recording, validating
 from hci_collect.common.errors import UserError
+from hci_collect.common.files import MAX_PIXELS
 
 app = typer.Typer(
     help="Run computer-task studies, record face and body on one clock, and analyse them.",
@@ -31,6 +32,7 @@ def _options(version: bool = typer.Option(False, "--version", help="Print the ve
 
 def main() -> None:
     os.umask(0o077)  # What we write is about participants.
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))  # OpenCV reads it as it loads.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)

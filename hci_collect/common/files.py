@@ -9,6 +9,7 @@ from pathlib import Path
 from hci_collect.common.errors import UserError
 
 MEGABYTE = 1_000_000
+MAX_PIXELS = 250_000_000
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp"})
 VIDEO_SUFFIXES = frozenset(
     {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"}

@@ -163,6 +163,10 @@ def _explain(detail: ErrorDetails, model: type[Settings], noun: str) -> str:
         return f'{noun} must be a set of "name: value" lines. See the examples in the manual.'
     if found is None:
         return f'"{setting}" is empty. Give it a value, or remove the line.'
+    if kind == "too_long":
+        return f"{setting} has more than the limit of {detail['ctx']['max_length']} entries. Remove some."
+    if kind == "too_short":
+        return f"{setting} has too few entries. It needs at least {detail['ctx']['min_length']}."
     if kind == "literal_error":
         choices = re.findall(r"[\w-]+", detail["ctx"]["expected"].replace(" or ", " "))
         return f'{setting} cannot be "{found}". {suggest(str(found), choices)}'

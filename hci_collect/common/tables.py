@@ -91,9 +91,10 @@ def _header_index(rows: list[Row], wanted: frozenset[str]) -> int:
     return next(named, next(index for index, names in enumerate(top) if len(names) >= usual_width))
 
 
-def _tidy(numbered: list[Row]) -> list[Row]:
-    stripped = [(line, [cell.strip() for cell in cells]) for line, cells in numbered]
-    return [(line, cells) for line, cells in stripped if any(cells)]
+def _tidy(numbered: Iterable[Row]) -> list[Row]:
+    """Without empty rows. It stops one row past the limit."""
+    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in numbered if any(cells))
+    return list(itertools.islice((row for row in stripped if any(row[1])), MAX_ROWS + 1))
 
 
 def _text_rows(path: Path, wanted: frozenset[str]) -> list[Row]:
@@ -102,7 +103,7 @@ def _text_rows(path: Path, wanted: frozenset[str]) -> list[Row]:
     def split(text: str, separator: str, strict: bool = False) -> list[Row]:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
         try:
-            return _tidy([(reader.line_num, cells) for cells in reader])
+            return _tidy((reader.line_num, cells) for cells in reader)
         except csv.Error as error:
             raise UserError(
                 f"{path}:{reader.line_num}: this is not a valid table ({error}). "
@@ -140,7 +141,7 @@ def _spreadsheet_rows(path: Path) -> list[Row]:
     if len(filled) > 1:
         raise UserError(f"{path}: several sheets hold data ({', '.join(filled)}). Keep only one.")
     cells = next(iter(filled.values()), [])
-    return _tidy([(line, [as_text(cell) for cell in row]) for line, row in enumerate(cells, 1)])
+    return _tidy((line, [as_text(cell) for cell in row]) for line, row in enumerate(cells, 1))
 
 
 def read_large_table(path: Path, wanted: frozenset[str], keep: Callable[[str], bool] = lambda _: True) -> Any:

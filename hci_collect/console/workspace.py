@@ -30,6 +30,7 @@ class Workspace:
         self.results = self.folder / "results"
         self.jobs: dict[str, Job] = {}
         self._sessions = self._out
+        self._upcoming: tuple[list[int], dict[str, Any]] = [-1], {}
         self._scratch = tempfile.TemporaryDirectory()
         self.problem: str = self.overview().get("problem", "")
 
@@ -39,13 +40,20 @@ class Workspace:
             "has_report": (self.results / "report.html").exists(),
         }
         try:
-            overview |= self._next_participant()
+            if (changes := self._changes()) != self._upcoming[0]:
+                self._upcoming = changes, self._next_participant()
+            overview |= self._upcoming[1]
         except UserError as error:
             overview["problem"] = str(error)
         overview["sessions"] = (
             [asdict(s) for s in status.standings(self._sessions)] if self._sessions.is_dir() else []
         )
         return overview | {"jobs": {name: job.describe() for name, job in self.jobs.items()}}
+
+    def _changes(self) -> list[int]:
+        """A long protocol takes seconds to plan, so that waits until a file beside it or the register changes."""
+        files = [*self._protocol.parent.glob("*"), self._devices, self._sessions / register.NAME]
+        return [path.stat().st_mtime_ns for path in files if path.exists()]
 
     def _next_participant(self) -> dict[str, Any]:
         protocol = load_protocol(self._protocol)

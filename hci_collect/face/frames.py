@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hci_collect.common.errors import UserError
+from hci_collect.common.files import MAX_PIXELS
 from hci_collect.face.boxes import Picture, to_grey
 
 _LUMA_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
@@ -37,7 +38,10 @@ def read_picture(path: Path) -> Picture:
     except (OSError, cv2.error):
         picture = None
     if picture is None:
-        raise UserError(f"{path}: this is not a readable picture. Save it again as PNG or JPEG.")
+        raise UserError(
+            f"{path}: this is not a readable picture of up to {MAX_PIXELS // 10**6} million pixels. "
+            "Save it again as PNG or JPEG."
+        )
     return picture
 
 

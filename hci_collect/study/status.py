@@ -1,5 +1,6 @@
 """Where each participant of a study stands."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,7 +41,9 @@ def _by_name(file: Path, status: str, problem: str = "") -> Standing:
     return Standing(file.stem, participant, number or 0, status, problem=problem)
 
 
-def _of_file(path: Path, verify: bool) -> Standing:
+@functools.lru_cache(maxsize=10_000)
+def _of_file(path: Path, verify: bool, changed: int) -> Standing:
+    """The console asks every second, so a file is read again only when it has changed."""
     try:
         with SessionFile(path) as file:
             if verify:
@@ -61,7 +64,7 @@ def _of_file(path: Path, verify: bool) -> Standing:
 
 
 def standings(folder: Path, verify: bool = False) -> list[Standing]:
-    found = {path: _of_file(path, verify) for path in find_sessions(folder)}
+    found = {path: _of_file(path, verify, path.stat().st_mtime_ns) for path in find_sessions(folder)}
     found |= {paths.file: _by_name(paths.file, "interrupted") for paths in find_recordings(folder)}
     found |= {paths.file: _by_name(paths.file, "running") for paths in running_sessions(folder)}
     withdrawn = [register.read_register(path.parent).withdrawn for path in folder.rglob(register.NAME)]
