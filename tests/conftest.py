@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 network.configure()  # LSL stays on this machine.
 os.environ.pop("DISPLAY", None)  # No test opens a window on the developer's own screen.
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's children would ignore Ctrl+C.
 
 
 @pytest.fixture(scope="session")

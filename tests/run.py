@@ -12,7 +12,7 @@ PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/pyt
 WINDOW = "libgl1 libgl1-mesa-dri libglu1-mesa libegl1 libxkbcommon0 libdbus-1-3 libfontconfig1 libglib2.0-0"
 DESKTOP = "xvfb xauth xdotool openbox xterm fonts-dejavu-core chromium"
 SOUND = "libportaudio2 pulseaudio libasound2-plugins"
-PACKAGES = [*WINDOW.split(), *DESKTOP.split(), *SOUND.split()]
+PACKAGES = [*WINDOW.split(), *DESKTOP.split(), *SOUND.split(), "r-cran-hdf5r"]
 
 
 def install_system_packages() -> None:

@@ -12,9 +12,11 @@ import pytest
 import typer
 
 import made_up
+from hci_collect import open_session
 from hci_collect.acquisition.room import load_room
 from hci_collect.cli import app
 from hci_collect.face.classifier import MODELS
+from hci_collect.protocol.texts import Texts
 from hci_collect.study.templates import READY
 from lab import cli, write
 
@@ -23,7 +25,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|yaml|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return re.findall(r"^```(sh|yaml|python|r)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.stem)
@@ -38,6 +40,8 @@ def test_the_examples_run(page, tmp_path):
     for language, text in blocks(page):
         if language == "python":
             script += text
+        elif language == "r":
+            continue
         elif language == "yaml":
             path = write(folder / text.splitlines()[0].removeprefix("# "), text)
             if path.stem == "protocol":
@@ -53,6 +57,20 @@ def test_the_examples_run(page, tmp_path):
                 else:
                     assert "WARNING" not in cli(*arguments, cwd=folder)
     subprocess.run([sys.executable, write(folder / "example.py", script)], cwd=folder, check=True)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with hdf5r")
+def test_the_r_example_agrees_with_the_library(tmp_path):
+    path = made_up.planted_session(tmp_path / "sessions/computer-tasks", 7)
+    script = write(tmp_path / "example.R", dict(blocks(ROOT / "docs/format.md"))["r"])
+    printed = subprocess.check_output(["Rscript", script], cwd=tmp_path, text=True)
+    expected = open_session(path).task("shopping").stream("gsr").data.mean()
+    assert float(printed.split()[-1]) == pytest.approx(expected, rel=1e-5)
+
+
+def test_every_built_in_text_is_listed():
+    page = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
+    assert [name for name in Texts.model_fields if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

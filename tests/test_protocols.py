@@ -223,6 +223,20 @@ def test_the_ready_device_files_cover_every_type():
     } == set(BUILT_IN)
 
 
+@pytest.mark.parametrize("setting", ["kind: GRS, channels: [a]", "channels: [{name: a, kind: grs}]"])
+def test_a_scrambled_kind_is_refused(tmp_path, setting):
+    room = write(tmp_path / "room.yaml", f"devices:\n  skin: {{type: serial, port: COM3, {setting}}}")
+    with pytest.raises(UserError, match=r'room.yaml:2: .*kind.*Did you mean "GSR"'):
+        load_room(room)
+
+
+@pytest.mark.parametrize(("source", "is_simulated"), [("0", False), ("film.mp4", True)])
+def test_a_video_file_is_no_real_camera(tmp_path, source, is_simulated):
+    write(tmp_path / "film.mp4", "")
+    room = write(tmp_path / "room.yaml", f"devices: {{face: {{type: camera, source: {source}}}}}")
+    assert load_room(room).is_simulated == is_simulated
+
+
 def test_stimuli_with_one_file_name_stay_different_tasks(lab):
     for name in ("happy/01.png", "sad/01.png", "sad/02.png"):
         write(lab.folder / "faces" / name, "")

@@ -42,6 +42,10 @@ class Camera(Device):
         return _Capture(self)
 
     @property
+    def is_simulated(self) -> bool:
+        return not _is_device(self.source)
+
+    @property
     def scope(self) -> str:
         return "video"
 

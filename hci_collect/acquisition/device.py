@@ -20,6 +20,17 @@ def absolute_file(text: str, info: ValidationInfo) -> str:
 AbsoluteFile = Annotated[str, AfterValidator(absolute_file)]
 
 
+def _not_scrambled(kind: str) -> str:
+    """Any kind may be recorded, but a slip such as GRS would keep a signal out of the analysis."""
+    for known in ("GSR", "EDA", "ECG", "PPG", "EEG"):
+        if kind.upper() != known and sorted(kind.upper()) == sorted(known):
+            raise ValueError(f'cannot be "{kind}". Did you mean "{known}"?')
+    return kind
+
+
+Kind = Annotated[Name, AfterValidator(_not_scrambled)]
+
+
 class DeviceError(Exception):
     """The device is not there, or has stopped. The message says what to do."""
 
@@ -60,7 +71,7 @@ class Device(Settings):
     latency: Seconds = 0.0
     """How late its stamps are. Alignment subtracts it."""
     publish: bool = False
-    kind: Name | None = None
+    kind: Kind | None = None
     """What it measures, such as EEG, GSR, ECG or PPG, where the device does not say."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ import serial
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from serial.tools import list_ports
 
-from hci_collect.acquisition.device import READ_S, Device, DeviceError, Source
+from hci_collect.acquisition.device import READ_S, Device, DeviceError, Kind, Source
 from hci_collect.acquisition.network import now
 from hci_collect.acquisition.serial_formats import Checksum, FieldFormat, FrameParser, LineParser, Parser
 from hci_collect.common.errors import suggest
@@ -35,7 +35,7 @@ class Divisor(Settings):
 class Channel(Settings):
     name: Name
     unit: str = ""
-    kind: str = ""
+    kind: Kind = ""
     scale: float = 1.0
     offset: float = 0.0
     divide_by: Divisor = Divisor(scale=0.0, offset=1.0)

@@ -51,7 +51,7 @@ class Workspace:
         return overview | {"jobs": {name: job.describe() for name, job in self.jobs.items()}}
 
     def _changes(self) -> list[int]:
-        """A long protocol takes seconds to plan, so that waits until a file beside it or the register changes."""
+        """A long protocol takes seconds to plan, so it is planned again only when these times change."""
         files = [*self._protocol.parent.glob("*"), self._devices, self._sessions / register.NAME]
         return [path.stat().st_mtime_ns for path in files if path.exists()]
 
