@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from ferplus import Split, distort, load_split, standardise
-from muon import Muon
 from network import ExpressionNetwork
 
 BATCH = 256
@@ -42,7 +41,7 @@ def train(folder: Path, epochs: int, seed: int, weights: Path) -> None:
     parameters = dict(network.named_parameters())
     hidden = [parameters.pop(f"layers.{i}.matrix") for i in range(1, len(network.layers))]
     optimisers = [
-        Muon(hidden, lr=0.02, weight_decay=0.04),
+        torch.optim.Muon(hidden, lr=0.02, weight_decay=0.04, ns_steps=4),
         torch.optim.AdamW(parameters.values(), lr=0.004, weight_decay=0.01),
     ]
     batches = len(faces.images) // BATCH
@@ -52,7 +51,6 @@ def train(folder: Path, epochs: int, seed: int, weights: Path) -> None:
         )
         for optimiser in optimisers
     ]
-    compiled = torch.compile(network)
     for epoch in range(1, epochs + 1):
         started = time.perf_counter()
         network.train()
@@ -60,7 +58,9 @@ def train(folder: Path, epochs: int, seed: int, weights: Path) -> None:
         for chosen in drawn.split(BATCH):
             images, shares = mixed_batch(faces, chosen)
             network.zero_grad()
-            torch.autograd.backward(functional.cross_entropy(compiled(images), shares))
+            with torch.autocast("cpu", torch.bfloat16):
+                logits = network(images)
+            torch.autograd.backward(functional.cross_entropy(logits.float(), shares))
             for optimiser, schedule in zip(optimisers, schedules, strict=True):
                 optimiser.step()
                 schedule.step()
@@ -74,7 +74,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ferplus", type=Path, help="folder with train.npz and validation.npz")
     parser.add_argument("weights", type=Path, help="file to write")
-    parser.add_argument("--epochs", type=int, default=66)
+    parser.add_argument("--epochs", type=int, default=160)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     train(arguments.ferplus, arguments.epochs, arguments.seed, arguments.weights)

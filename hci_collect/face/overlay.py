@@ -47,7 +47,7 @@ def write_overlay(path: Path, frames: Iterator[Frame], batches: Iterable[Scores]
     """Passes the batches on, and draws each onto its frames."""
     with av.open(str(path.absolute()), "w", format="mp4") as container:
         stream: Any = container.add_stream("libx264", options={"preset": "veryfast"})
-        stream.codec_context.time_base = _TICK
+        stream.codec_context.time_base, stream.thread_type = _TICK, "FRAME"
         for scores in batches:
             for row, frame in zip(range(len(scores["frame"])), frames, strict=False):
                 drawn = av.VideoFrame.from_ndarray(draw(frame.bgr(), scores, row), "bgr24")

@@ -97,7 +97,7 @@ def _write_clip(path: Path, stream: StoredStream, video: Video, frames: Any, ste
     with av.open(str(path.absolute()), "w", format="mp4", options={"movflags": "faststart"}) as container:
         output: Any = container.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "20"})
         output.width, output.height = (side - side % 2 for side in stream.header.frame_size)
-        count = 0
+        output.thread_type, count = "FRAME", 0  # PyAV's default splits each frame, which is slower.
         for (_, picture), end in zip(video.decoded(frames), ends, strict=True):
             picture.pict_type, picture.time_base = av.video.frame.PictureType.NONE, Fraction(1, rate)
             while count < max(end, 1):

@@ -71,7 +71,10 @@ def _load(path: Path, scratch: Path) -> tuple[list[Any], dict[str, Any], bool]:
             path, on_chunk=spool.keep, synchronize_clocks=False, dejitter_timestamps=False
         )
     except Exception as error:  # pyxdf passes on whatever its parsers raise.
-        raise UserError(f"{path}: this is not a readable XDF file ({error!r:.120}). Copy it again.") from None
+        reason = "a part of it is larger than the memory" if isinstance(error, MemoryError) else error
+        raise UserError(
+            f"{path}: this is not a readable XDF file ({reason!s:.120}). Copy it again."
+        ) from None
     finally:
         logger.removeHandler(complaints)
     if spool.problem:
