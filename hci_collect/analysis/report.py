@@ -20,13 +20,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return "–"
-    if isinstance(value, float):
-        digits = 0 if abs(value) >= 100 or value.is_integer() else 1 if abs(value) >= 10 else 2
-        return f"{value:.{digits}f}"
-    return str(value)
+def _cells(column: "pd.Series[Any]") -> list[str]:
+    """The numbers of a column have the same decimals, so that they line up."""
+    numbers = [abs(value) for value in column.dropna() if isinstance(value, float)]
+    largest = max(numbers, default=0)
+    digits = 0 if largest >= 1000 or all(map(float.is_integer, numbers)) else 1 if largest >= 10 else 2
+    return [
+        "–" if pd.isna(value) else f"{value:z.{digits}f}" if isinstance(value, float) else str(value)
+        for value in column
+    ]
 
 
 class Report:
@@ -44,8 +46,8 @@ class Report:
     def table(self, table: pd.DataFrame, whole_in: str = "") -> None:
         if table.columns.empty:
             return
-        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes]
-        rows = [[_cell(value) for value in row] for row in table.head(MAX_ROWS).itertuples(index=False)]
+        numeric = [name == "n" or pd.api.types.is_numeric_dtype(kind) for name, kind in table.dtypes.items()]
+        rows = list(zip(*(_cells(column) for _, column in table.head(MAX_ROWS).items()), strict=True))
         more = (
             f"The first {MAX_ROWS} of {len(table)} rows. {whole_in and f'All are in {whole_in}.'}"
             if len(table) > MAX_ROWS

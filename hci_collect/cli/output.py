@@ -17,7 +17,8 @@ def print_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> N
 
 def print_frame(table: Any, most: int = 40) -> None:
     if len(table):
-        print(table.head(most).to_string(index=False, na_rep="", float_format=lambda value: f"{value:.3g}"))
+        shown = table.head(most).round(9)  # Below that lie only rounding errors.
+        print(shown.to_string(index=False, na_rep="", float_format=lambda value: f"{value:z.3g}"))
 
 
 @contextmanager
