@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import deque
 
 import cv2
 
@@ -58,6 +59,8 @@ class FaceTracker:
         self._checked = self._confirmed = self._searched = self._census = self._previous = -math.inf
         self._views = itertools.cycle(OTHER_VIEWS)
         self._bystanders: list[tuple[Box, float]] = []
+        # Who else was there matters only once the face is lost, so these are searched then.
+        self._snapshots: deque[tuple[Picture, Box, float]] = deque(maxlen=round(BYSTANDER_S / CENSUS_S))
 
     def follow(self, grey: Picture, time: float) -> Box | None:
         interval, self._previous = time - self._previous, time
@@ -67,7 +70,7 @@ class FaceTracker:
             self._box = self._search(grey, time, thorough=just_lost or time - self._searched > 0.45)
         elif self._box and time - self._census >= max(CENSUS_S, min(BYSTANDER_S - 1, 5 * interval)):
             self._census = time
-            self._note_bystanders(look_everywhere(grey, FRONT, USUAL_SMALLEST, self._box), self._box, time)
+            self._snapshots.append((grey.copy(), self._box, time))
         self._last_box = self._box or self._last_box
         return self._box
 
@@ -114,6 +117,10 @@ class FaceTracker:
 
     def _search(self, grey: Picture, time: float, thorough: bool) -> Box | None:
         self._searched = time
+        while self._snapshots:
+            picture, box, seen = self._snapshots.popleft()
+            if time - seen < BYSTANDER_S:
+                self._note_bystanders(look_everywhere(picture, FRONT, USUAL_SMALLEST, box), box, seen)
         searches = [
             (view, USUAL_SMALLEST) for view in (FRONT, *(OTHER_VIEWS if thorough else [next(self._views)]))
         ]
