@@ -38,6 +38,7 @@ def test_a_participant_does_a_task_and_answers_by_mouse_and_keyboard(lab, deskto
           name: which
           options: [Tea, Coffee, Water]
           several: true
+        - {choice: How many cups, name: cups, options: [0, 1, 2, 3]}
         - form: about
           likert: [Never, Sometimes, Always]
           items:
@@ -65,6 +66,8 @@ def test_a_participant_does_a_task_and_answers_by_mouse_and_keyboard(lab, deskto
     desktop.keys("2", "Return")
     lab.wait_for_step("which", 0.5)
     desktop.keys("3", "1", "Return")
+    lab.wait_for_step("cups", 0.5)
+    desktop.keys("2", "Return")
     lab.wait_for_step("about", 0.5)
     desktop.keys(
         "3", "1", "7", "Tab", "a", "Return", "Up", "BackSpace", "2", "7", "Tab", "adiaeresis", "Return"
@@ -72,10 +75,11 @@ def test_a_participant_does_a_task_and_answers_by_mouse_and_keyboard(lab, deskto
     lab.finish()
     assert answers(lab) == [
         *[("consent", 1), ("scope:sharing", 1), ("scope:video", 0), ("valence", 8), ("arousal", 2)],
-        *[("which", 1), ("which", 3), ("calm", 3), ("tense", 1), ("age", 27), ("remark", "aä"), ("ease", 3)],
+        *[("which", 1), ("which", 3), ("cups", 2)],
+        *[("calm", 3), ("tense", 1), ("age", 27), ("remark", "aä"), ("ease", 3)],
     ]
     steps, responses = table(lab.file, "steps"), table(lab.file, "responses")
-    assert list(steps["ended_by"]) == ["answered", "done", "answered", "answered", "answered"]
+    assert list(steps["ended_by"]) == ["answered", "done", *["answered"] * 4]
     assert set(responses[responses["item"] == "valence"]["about"]) == {1}
     assert "face" not in cli("info", lab.file).split("task")[0]
 

@@ -12,7 +12,7 @@ from hci_collect.analysis.faces import engine_for, face_scores
 from hci_collect.analysis.selection import select_sessions
 from hci_collect.analysis.settings import AnalysisSettings
 from hci_collect.analysis.spans import within
-from hci_collect.analysis.steps import Steps
+from hci_collect.analysis.steps import CONDITION, Steps
 from hci_collect.analysis.validation.labelled import EXPORT_SUFFIXES, VALENCE_CLASSES, read_labelled
 from hci_collect.common.errors import UserError
 from hci_collect.common.progress import Progress, silent
@@ -37,9 +37,8 @@ class Clip:
 @dataclass
 class Clips:
     items: list[Clip] = field(default_factory=list)
-    resting: dict[str, list[Scores]] = field(
-        default_factory=dict
-    )  # By person: fixations, rest, or neutral clips.
+    # By person: fixations, rest, or neutral clips.
+    resting: dict[str, list[Scores]] = field(default_factory=dict)
     study: str = ""  # Empty for a folder of files.
     sessions: dict[str, Path] = field(default_factory=dict)
     models: dict[str, str] = field(default_factory=dict)
@@ -129,7 +128,7 @@ def _session_clips(name: str, steps: Steps, scores: Scores) -> Iterator[Clip]:
         own = {column: values[within(scores["time"], spans)] for column, values in scores.items()}
         # Time in the stimulus, which stands still during a pause.
         own["time"] = sum(np.clip(own["time"], start, end) - start for start, end in spans)
-        words = [row.get(f"condition:{column}", "") for column in ("expression", "emotion", "valence_class")]
+        words = [row.get(CONDITION + column, "") for column in ("expression", "emotion", "valence_class")]
         target = next(
             (
                 t

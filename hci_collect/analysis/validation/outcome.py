@@ -18,9 +18,7 @@ class Outcome:
     title: str
     headline: str
     summary: dict[str, Any]
-    tables: dict[
-        str, pd.DataFrame
-    ]  # The first is the main result. All but the one of single cases are in the report.
+    tables: dict[str, pd.DataFrame]  # The first is the main result.
     figures: dict[str, tuple[str, str]] = field(default_factory=dict)  # SVG and caption.
     model: tuple[str, dict[str, Any]] | None = None  # Its kind and arrays.
     study: str = ""  # Where it is about a study's participants.

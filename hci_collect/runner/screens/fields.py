@@ -8,7 +8,7 @@ from functools import partial
 
 from PyQt6.QtCore import QPointF, QRectF
 
-from hci_collect.protocol.questions import Question
+from hci_collect.protocol.questions import Question, option_values
 from hci_collect.protocol.texts import Texts
 from hci_collect.runner.answers import option_answers
 from hci_collect.runner.presenter import Answer
@@ -87,8 +87,8 @@ class Options(Field):
             self._choose(
                 (min(self._chosen, default=-1) + (1 if name == "right" else -1)) % len(self._options)
             )
-        elif name.isdecimal() and 0 < int(name) <= len(self._options):
-            self._choose(int(name) - 1)
+        elif name.isdecimal() and int(name) in (values := option_values(self._options)):
+            self._choose(values.index(int(name)))  # On a scale from 0, the key 5 is the sixth point.
             return not self._several
         return False
 
