@@ -186,6 +186,7 @@ def test_a_replacement_takes_the_lowest_free_slot():
         "My conditions\n\nword\ttime\nno\t1 s\n007\t2 s",
         "word,time\rno,1 s\r007,2 s",
         "word,time,points\nno,1 s,2\n007,2 s,3\nTotal,,5\n",
+        "```csv\nword,time\nno,1 s\n007,2 s\n```\n",
     ],
 )
 def test_a_table_gives_the_same_plan_however_it_was_saved(lab, text):

@@ -161,7 +161,7 @@ def _explain(detail: ErrorDetails, model: type[Settings], noun: str) -> str:
         return f"{setting} {detail['ctx']['error']}".strip()
     if not setting:
         return f'{noun} must be a set of "name: value" lines. See the examples in the manual.'
-    if found is None:
+    if found is None or kind == "string_too_short":
         return f'"{setting}" is empty. Give it a value, or remove the line.'
     if kind == "too_long":
         return f"{setting} has more than the limit of {detail['ctx']['max_length']} entries. Remove some."

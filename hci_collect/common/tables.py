@@ -92,9 +92,10 @@ def _header_index(rows: list[Row], wanted: frozenset[str]) -> int:
 
 
 def _tidy(numbered: Iterable[Row]) -> list[Row]:
-    """Without empty rows. It stops one row past the limit."""
+    """Without empty rows, or the fences of pasted Markdown. It stops one row past the limit."""
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in numbered if any(cells))
-    return list(itertools.islice((row for row in stripped if any(row[1])), MAX_ROWS + 1))
+    kept = ((line, cells) for line, cells in stripped if any(cells) and not cells[0].startswith("```"))
+    return list(itertools.islice(kept, MAX_ROWS + 1))
 
 
 def _text_rows(path: Path, wanted: frozenset[str]) -> list[Row]:
