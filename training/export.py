@@ -13,21 +13,6 @@ from ferplus import load_split
 from network import ExpressionNetwork
 from train import accuracy_and_mean_recall, predict
 
-MIN_MEAN_RECALL = 0.655
-
-
-def class_bias(logits: Tensor, truth: Tensor) -> Tensor:
-    """Training favours rare expressions. A coarse shift of each wins accuracy back, and keeps recall."""
-
-    def merit(bias: Tensor) -> tuple[float, float]:
-        accuracy, recall = accuracy_and_mean_recall(logits + bias, truth)
-        return min(recall, MIN_MEAN_RECALL), accuracy
-
-    bias = torch.zeros(logits.shape[1])
-    for direction in torch.eye(logits.shape[1]):
-        bias = max((bias + shift * direction for shift in (0, 0.15, -0.15, 0.3, -0.3)), key=merit)
-    return bias
-
 
 def temperature(logits: Tensor, truth: Tensor) -> float:
     """The divisor of the logits under which the majority votes are most likely."""
@@ -36,17 +21,26 @@ def temperature(logits: Tensor, truth: Tensor) -> float:
     )
 
 
-def to_onnx(network: ExpressionNetwork, divisor: float) -> onnx.ModelProto:
-    nodes, constants, last = [], [], "face"
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
 
-    def add(operator: str, *tensors: Tensor, **attributes: object) -> None:
-        nonlocal last
-        names = [f"constant{len(constants) + index}" for index in range(len(tensors))]
-        constants.extend(
-            numpy_helper.from_array(t.detach().numpy().copy(), n) for t, n in zip(tensors, names, strict=True)
-        )
-        nodes.append(helper.make_node(operator, [last, *names], [last := f"value{len(nodes)}"], **attributes))
+    def add(self, operator: str, *inputs: str | Tensor, **attributes: object) -> str:
+        """Returns the name of the result."""
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        self.nodes.append(helper.make_node(operator, names, [f"value{len(self.nodes)}"], **attributes))
+        return self.nodes[-1].output[0]
 
+    def _constant(self, tensor: Tensor) -> str:
+        """Stored in half precision, which halves the file."""
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(tensor.detach().half().numpy(), name))
+        return self.add("Cast", name, to=TensorProto.FLOAT)
+
+
+def add_network(graph: Graph, network: ExpressionNetwork, divisor: float) -> str:
+    last = "face"
     for layer in network.layers:
         norm = layer.norm
         scale = norm.weight / (norm.running_var + norm.eps).sqrt()
@@ -54,23 +48,34 @@ def to_onnx(network: ExpressionNetwork, divisor: float) -> onnx.ModelProto:
         shape = {"kernel_shape": [3, 3], "pads": [1] * 4, "strides": [layer.stride] * 2}
         # Batch norm folds into the convolution, unless a negative scale would turn the pooling around.
         folds = not layer.pool or bool((scale > 0).all())
-        add(
-            "Conv",
-            *((layer.kernel() * scale[:, None, None, None], shift) if folds else (layer.kernel(),)),
-            **shape,
-        )
+        weights = (layer.kernel() * scale[:, None, None, None], shift) if folds else (layer.kernel(),)
+        last = graph.add("Conv", last, *weights, **shape)
         if layer.pool:
-            add("MaxPool", kernel_shape=[2, 2], strides=[2, 2])
+            last = graph.add("MaxPool", last, kernel_shape=[2, 2], strides=[2, 2])
         if not folds:
-            add("BatchNormalization", norm.weight, norm.bias, norm.running_mean, norm.running_var)
-        add("Relu")
-    add("GlobalAveragePool")
-    add("Flatten")
-    add("Gemm", network.head.weight / divisor, network.head.bias / divisor, transB=1)
+            statistics = norm.running_mean, norm.running_var
+            last = graph.add("BatchNormalization", last, norm.weight, norm.bias, *statistics)
+        last = graph.add("Relu", last)
+    last = graph.add("Flatten", graph.add("GlobalAveragePool", last))
+    return graph.add("Gemm", last, network.head.weight / divisor, network.head.bias / divisor, transB=1)
+
+
+def to_onnx(network: ExpressionNetwork, divisor: float) -> onnx.ModelProto:
+    graph = Graph()
+    last = add_network(graph, network, divisor)
     face = helper.make_tensor_value_info("face", TensorProto.FLOAT, ["batch", 1, 48, 48])
     logits = helper.make_tensor_value_info(last, TensorProto.FLOAT, ["batch", 8])
-    graph = helper.make_graph(nodes, "expressions", [face], [logits], constants)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    whole = helper.make_graph(graph.nodes, "expressions", [face], [logits], graph.constants)
+    return helper.make_model(whole, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+
+
+def export(folder: Path, weights: Path, model: Path) -> None:
+    network, validation = ExpressionNetwork(), load_split(folder, "validation")
+    network.load_state_dict(torch.load(weights))
+    logits = predict(network, validation)
+    accuracy, recall = accuracy_and_mean_recall(logits, validation.majority)
+    print(f"accuracy {accuracy:.1%}, mean recall {recall:.1%}")
+    onnx.save(to_onnx(network, temperature(logits, validation.majority)), model)
 
 
 if __name__ == "__main__":
@@ -79,15 +84,4 @@ if __name__ == "__main__":
     parser.add_argument("weights", type=Path, help="what train.py wrote")
     parser.add_argument("model", type=Path, help="ONNX file to write")
     arguments = parser.parse_args()
-    trained, validation = ExpressionNetwork(), load_split(arguments.ferplus, "validation")
-    trained.load_state_dict(torch.load(arguments.weights))
-    trained.head.bias.data += class_bias(predict(trained, validation), validation.majority)
-    predicted = predict(trained, validation)
-    best = temperature(predicted, validation.majority)
-    print(
-        "accuracy {:.1%}, mean recall {:.1%}".format(
-            *accuracy_and_mean_recall(predicted, validation.majority)
-        )
-    )
-    print(f"temperature {best}")
-    onnx.save(to_onnx(trained, best), arguments.model)
+    export(arguments.ferplus, arguments.weights, arguments.model)

@@ -74,7 +74,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ferplus", type=Path, help="folder with train.npz and validation.npz")
     parser.add_argument("weights", type=Path, help="file to write")
-    parser.add_argument("--epochs", type=int, default=160)
+    parser.add_argument("--epochs", type=int, default=120)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     train(arguments.ferplus, arguments.epochs, arguments.seed, arguments.weights)
