@@ -56,6 +56,15 @@ def load_model(name: str, model_folder: Path | None = None) -> Model:
     return load_card(path, model_folder)
 
 
+def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Decodes the next frame while the face is sought in this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, frames, None)
+        while frame := coming.result():
+            coming = reader.submit(next, frames, None)
+            yield frame
+
+
 class FaceEngine:
     def __init__(self, settings: FaceSettings, threads: int | None = None) -> None:
         cv2.setNumThreads(1)  # Its own threads cost more than they gain on such small pictures.
@@ -77,6 +86,7 @@ class FaceEngine:
     def follow(self, frames: Iterable[Frame], batch: int = BATCH) -> Iterator[Scores]:
         """The scores of one person's video, a batch at a time."""
         tracker, history = FaceTracker(), affect.History()
+        frames = _read_ahead(iter(frames)) if batch > 1 else frames
         sightings = (self._sight(frame, tracker.follow(frame.grey, frame.time)) for frame in frames)
         batches = iter(lambda: list(itertools.islice(sightings, batch)), [])
         for scores in self._in_order(self._score, batches) if batch > 1 else map(self._score, batches):
