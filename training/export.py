@@ -21,26 +21,23 @@ def temperature(logits: Tensor, truth: Tensor) -> float:
     )
 
 
-class Graph:
-    def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
+def to_onnx(network: ExpressionNetwork, divisor: float) -> onnx.ModelProto:
+    nodes, constants, last = [], [], "face"
 
-    def add(self, operator: str, *inputs: str | Tensor, **attributes: object) -> str:
-        """Returns the name of the result."""
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self.nodes.append(helper.make_node(operator, names, [f"value{len(self.nodes)}"], **attributes))
-        return self.nodes[-1].output[0]
+    def node(operator: str, inputs: list[str], **attributes: object) -> str:
+        nodes.append(helper.make_node(operator, inputs, [name := f"value{len(nodes)}"], **attributes))
+        return name
 
-    def _constant(self, tensor: Tensor) -> str:
+    def constant(tensor: Tensor) -> str:
         """Stored in half precision, which halves the file."""
-        name = f"constant{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(tensor.detach().half().numpy(), name))
-        return self.add("Cast", name, to=TensorProto.FLOAT)
+        name = f"constant{len(constants)}"
+        constants.append(numpy_helper.from_array(tensor.detach().half().numpy(), name))
+        return node("Cast", [name], to=TensorProto.FLOAT)
 
+    def add(operator: str, *tensors: Tensor, **attributes: object) -> None:
+        nonlocal last
+        last = node(operator, [last, *map(constant, tensors)], **attributes)
 
-def add_network(graph: Graph, network: ExpressionNetwork, divisor: float) -> str:
-    last = "face"
     for layer in network.layers:
         norm = layer.norm
         scale = norm.weight / (norm.running_var + norm.eps).sqrt()
@@ -49,24 +46,19 @@ def add_network(graph: Graph, network: ExpressionNetwork, divisor: float) -> str
         # Batch norm folds into the convolution, unless a negative scale would turn the pooling around.
         folds = not layer.pool or bool((scale > 0).all())
         weights = (layer.kernel() * scale[:, None, None, None], shift) if folds else (layer.kernel(),)
-        last = graph.add("Conv", last, *weights, **shape)
+        add("Conv", *weights, **shape)
         if layer.pool:
-            last = graph.add("MaxPool", last, kernel_shape=[2, 2], strides=[2, 2])
+            add("MaxPool", kernel_shape=[2, 2], strides=[2, 2])
         if not folds:
-            statistics = norm.running_mean, norm.running_var
-            last = graph.add("BatchNormalization", last, norm.weight, norm.bias, *statistics)
-        last = graph.add("Relu", last)
-    last = graph.add("Flatten", graph.add("GlobalAveragePool", last))
-    return graph.add("Gemm", last, network.head.weight / divisor, network.head.bias / divisor, transB=1)
-
-
-def to_onnx(network: ExpressionNetwork, divisor: float) -> onnx.ModelProto:
-    graph = Graph()
-    last = add_network(graph, network, divisor)
+            add("BatchNormalization", norm.weight, norm.bias, norm.running_mean, norm.running_var)
+        add("Relu")
+    add("GlobalAveragePool")
+    add("Flatten")
+    add("Gemm", network.head.weight / divisor, network.head.bias / divisor, transB=1)
     face = helper.make_tensor_value_info("face", TensorProto.FLOAT, ["batch", 1, 48, 48])
     logits = helper.make_tensor_value_info(last, TensorProto.FLOAT, ["batch", 8])
-    whole = helper.make_graph(graph.nodes, "expressions", [face], [logits], graph.constants)
-    return helper.make_model(whole, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    graph = helper.make_graph(nodes, "expressions", [face], [logits], constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
 
 
 def export(folder: Path, weights: Path, model: Path) -> None:

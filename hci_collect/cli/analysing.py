@@ -89,7 +89,7 @@ def face(
     threads: Annotated[int | None, Option(min=1, metavar="N", help="By default, one per core.")] = None,
 ) -> None:
     """Classify the expression in every frame or picture."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Unused here, its threads spin as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads spin at start, and we have our own.
     from hci_collect.face.engine import FaceEngine
     from hci_collect.face.files import overlay_path, write_scores
     from hci_collect.face.settings import FaceSettings

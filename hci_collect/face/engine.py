@@ -86,10 +86,11 @@ class FaceEngine:
     def follow(self, frames: Iterable[Frame], batch: int = BATCH) -> Iterator[Scores]:
         """The scores of one person's video, a batch at a time."""
         tracker, history = FaceTracker(), affect.History()
-        frames = _read_ahead(iter(frames)) if batch > 1 else frames
+        is_live = batch == 1  # The next frame does not exist yet, so nothing may run ahead.
+        frames = frames if is_live else _read_ahead(iter(frames))
         sightings = (self._sight(frame, tracker.follow(frame.grey, frame.time)) for frame in frames)
         batches = iter(lambda: list(itertools.islice(sightings, batch)), [])
-        for scores in self._in_order(self._score, batches) if batch > 1 else map(self._score, batches):
+        for scores in map(self._score, batches) if is_live else self._in_order(self._score, batches):
             yield scores | history.extend(scores) if self.has_landmarks else scores
 
     def pictures(self, paths: Iterable[Path]) -> Iterator[Scores | UserError]:
